@@ -1,0 +1,1 @@
+"""Narration regression, pack training and benchmarks."""

@@ -1,0 +1,1 @@
+"""Verdicts in, checked prose out."""

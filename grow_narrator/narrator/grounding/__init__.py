@@ -1,0 +1,1 @@
+"""The checker that stands between any narrator and the grower."""

@@ -1,0 +1,106 @@
+"""The one checker, used by the narrator, by `narrator verify` and by the evals."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from grow_narrator.narrator.grounding.claims import FLAT_STATEMENT_FROM, ClaimRules, Licence
+from grow_narrator.narrator.grounding.given_names import hide_given_names
+from grow_narrator.narrator.grounding.mentions import Meaning, MentionFinder, Sentence
+from grow_narrator.narrator.grounding.report import Problem, Report
+from grow_narrator.narrator.grounding.wording import simplify
+from grow_narrator.verdicts.catalogue import Catalogue
+from grow_narrator.verdicts.host.errors import InputError
+from grow_narrator.verdicts.verdict import Verdict
+
+MAX_TEXT_CHARACTERS = 5000
+MAX_QUESTION_CHARACTERS = 2000
+
+_MACHINERY = re.compile(
+    r"</?[a-z|][^>\s]{0,30}>|<\||\[/?(?:inst|think\w*)\]|```|[{}]|[\x00-\x08\x0b-\x0c\x0e-\x1f\ufffd]"
+    r"|(?:^|\n)\W*(?:assistant|user|system|thought|thinking|reasoning)\W{0,2}:",
+    re.IGNORECASE,
+)
+_FINISHED = re.compile(r"(?<!\.\.)(?<!\band)(?<!\bor)(?<!\bthe)(?<!\bbut)[.!?][^\w.,;:]*$")
+
+
+def refuse_if_too_long(what: str, text: str, limit: int) -> None:
+    if len(text) > limit:
+        raise InputError(f"The {what} has {len(text):,} characters, and the limit is {limit:,}", "Shorten it.")
+
+
+class Checker:
+    def __init__(self, catalogue: Catalogue) -> None:
+        self.catalogue = catalogue
+        self.finder = MentionFinder(catalogue)
+        self.rules = ClaimRules(catalogue)
+        self._entry_text = lru_cache(maxsize=1024)(self._read_entry)
+
+    def check(self, verdict: Verdict, text: str, ask: str | None = None, *, finished: bool = True) -> Report:
+        """Check a narration, or the answer to `ask`. An unfinished text may yet name what it has left out."""
+        refuse_if_too_long("text", text, MAX_TEXT_CHARACTERS)
+        licence = self._licence(verdict, ask)
+        sentences = self.finder.read(hide_given_names(text, verdict, self.finder))
+        foreign: list[str] = []
+        problems = list(self._form_problems(text, sentences))
+        earlier = ""
+        for sentence in sentences:
+            for mention in sentence.mentions:
+                meaning, words = mention.meaning, sentence.text[mention.start : mention.end]
+                if meaning.allowed_by.intersection(licence.conditions):
+                    continue
+                if meaning.how != "kind":
+                    foreign += meaning.names
+                    problems.append(Problem("foreign_name", f'"{words}" means {" or ".join(meaning.names)}'))
+                elif not (meaning.deniable and self.rules.has("negation", sentence.text[: mention.start])):
+                    problems.append(Problem("foreign_category", f'"{words}"'))
+            problems += self.rules.problems(sentence, earlier, licence)
+            earlier += f" {sentence.text}"
+        if finished and ask is None:
+            problems += self._omissions(sentences, earlier, licence)
+        return Report(tuple(dict.fromkeys(foreign)), tuple(dict.fromkeys(problems)))
+
+    def asked_about(self, verdict: Verdict, question: str) -> list[Meaning]:
+        """What a grower's question names."""
+        refuse_if_too_long("question", question, MAX_QUESTION_CHARACTERS)
+        sentences = self.finder.read(hide_given_names(question, verdict, self.finder))
+        return [mention.meaning for sentence in sentences for mention in sentence.mentions]
+
+    def _licence(self, verdict: Verdict, ask: str | None) -> Licence:
+        conditions = verdict.candidates(self.catalogue)
+        asked = self.asked_about(verdict, ask) if ask else []
+        return Licence(
+            verdict,
+            conditions,
+            source=" ".join(self._entry_text(key, verdict.crop) for key in conditions),
+            urgencies={self.catalogue.conditions[key].urgency for key in conditions},
+            asked_about_another=any(not meaning.allowed_by.intersection(conditions) for meaning in asked),
+        )
+
+    def _read_entry(self, condition: str, crop: str | None) -> str:
+        entry = self.catalogue.advice(condition, crop)
+        return simplify(". ".join(filter(None, (entry.signs, entry.tell, entry.check, entry.step, entry.confirmed, entry.cause))))
+
+    def _form_problems(self, text: str, sentences: list[Sentence]) -> Iterator[Problem]:
+        if machinery := _MACHINERY.search(text):
+            yield Problem("reasoning_tag", repr(machinery[0].strip()))
+        if not _FINISHED.search(text):
+            yield Problem("cut_off", "the text does not end with a whole sentence")
+        if len({sentence.text for sentence in sentences}) < len(sentences):
+            yield Problem("repetition", "a sentence is said twice")
+
+    def _omissions(self, sentences: list[Sentence], text: str, licence: Licence) -> Iterator[Problem]:
+        named = {
+            name
+            for sentence in sentences
+            for mention in sentence.mentions
+            if mention.meaning.how in ("name", "kind")
+            for name in (mention.meaning.names if mention.meaning.how == "kind" else mention.meaning.allowed_by)
+        }
+        yield from (Problem("omission", key) for key in licence.conditions if key not in named)
+        verdict = licence.verdict
+        if verdict.family and not self.rules.gives_cue(verdict.family, text):
+            yield Problem("omission", f"the cue of {verdict.family}, in plain words")
+        needs_hedge = licence.conditions and (verdict.confidence or 0) < FLAT_STATEMENT_FROM
+        if needs_hedge and not self.rules.has("hedge", text) and not (licence.is_undecided and " or " in text):
+            yield Problem("too_sure", "nothing says that the finding may be wrong")

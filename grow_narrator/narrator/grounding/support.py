@@ -1,0 +1,47 @@
+"""Free prose may reword the brief's facts. It may not add to them, reverse them or drop them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+from grow_narrator.narrator.grounding.report import Problem
+from grow_narrator.narrator.grounding.vocabulary import load_vocabulary
+from grow_narrator.narrator.grounding.wording import WORD, simplify
+
+COVERED_FROM = 0.5
+_NEGATION = re.compile(r"\b(?:not|cannot|no|never|nothing|neither|without|unable|avoid|beyond|far from|hard to|unsure|unclear|miss\w*|slip)\b")
+
+
+def _stem(word: str) -> str:
+    return re.sub(r"(?<=\w{3})(?:ing|ed|ies|ied|es|s|ly|er|est|e|y)+$", "", word.removesuffix("'s"))[:7]
+
+
+@cache
+def _lexicon() -> tuple[frozenset[str], dict[str, str]]:
+    support = load_vocabulary("support")
+    synonyms = {_stem(word): _stem(group.split()[0]) for group in support["synonyms"] for word in group.split()}
+    return frozenset(map(_stem, support["neutral"].split())), synonyms
+
+
+def _content(text: str) -> set[str]:
+    neutral, synonyms = _lexicon()
+    stems = (_stem(word) for word in WORD.findall(simplify(text)))
+    return {synonyms.get(stem, stem) for stem in stems if stem not in neutral}
+
+
+def unsupported(sentence: str, facts: Sequence[str]) -> Iterator[Problem]:
+    said = _content(sentence)
+    if novel := said - _content(" ".join(facts)):
+        yield Problem("unsupported", f"the brief has nothing on {', '.join(sorted(novel))}")
+    sources = [fact for fact in facts if (words := _content(fact)) and len(words & said) >= COVERED_FROM * min(len(words), len(said))]
+    negated = [bool(_NEGATION.search(simplify(fact))) for fact in sources]
+    if said and sources and bool(_NEGATION.search(simplify(sentence))) not in negated:
+        yield Problem("unsupported", "a negation is added or dropped")
+
+
+def left_out(text: str, facts: Sequence[str]) -> Iterator[Problem]:
+    said = _content(text)
+    for fact in facts:
+        words = _content(fact)
+        if len(words & said) < COVERED_FROM * len(words) or ("today" in words) > ("today" in said):
+            yield Problem("omission", fact)

@@ -1,0 +1,1 @@
+"""Briefs, grammars, language-model back ends and growers' questions."""

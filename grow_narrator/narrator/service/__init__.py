@@ -1,0 +1,1 @@
+"""Settings, and the one object that joins the parts."""

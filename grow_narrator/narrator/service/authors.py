@@ -1,0 +1,85 @@
+"""Who gets to word a brief: the store, then the configured model, which is loaded when first needed."""
+
+import hashlib
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from grow_narrator.narrator.grounding.checker import Checker
+from grow_narrator.narrator.language.backends import Backend, Deadline
+from grow_narrator.narrator.language.brief import Brief
+from grow_narrator.narrator.language.free import free_drafts
+from grow_narrator.narrator.language.model_files import gguf_file
+from grow_narrator.narrator.language.writer import Author, Draft, Narration
+from grow_narrator.narrator.service.settings import Settings
+from grow_narrator.narrator.service.store import NarrationStore
+from grow_narrator.verdicts.host.errors import ModelError
+
+if TYPE_CHECKING:
+    from grow_narrator.narrator.language.llama_model import LlamaModel
+
+RETRY_AFTER_SECONDS = 120
+"""A model that has failed is left alone for this long, so that a folder does not wait for it once per photo."""
+
+
+class Authors:
+    def __init__(self, settings: Settings, checker: Checker, store: NarrationStore) -> None:
+        self._settings = settings
+        self._checker = checker
+        self._store = store
+        self._llama: LlamaModel | None = None
+        self._failure: tuple[float, ModelError] | None = None
+
+    def for_brief(self, brief: Brief) -> list[Author]:
+        mode, model = self._settings.wanted_mode, self._settings.model
+        if mode == "plain" or (mode == "free" and brief.question and not brief.question.allows_free_wording):
+            return []
+        from_store = [Author(mode, model, self._stored, is_store=True)] if self._settings.cache else []
+        return [*from_store, Author(mode, model, self._written)]
+
+    def remember(self, brief: Brief, narration: Narration) -> None:
+        if self._settings.cache and narration.mode != "plain" and not narration.cached:
+            body = narration.text.removeprefix(brief.opening).removesuffix(brief.warning)
+            self._store.put(self._key(brief), body.strip())
+
+    def llama(self) -> "LlamaModel":
+        if self._llama is None:
+            path = gguf_file(self._settings.model)
+            from grow_narrator.narrator.language.llama_model import LlamaModel
+
+            self._llama = LlamaModel(path, self._settings.threads)
+        return self._llama
+
+    def backend(self) -> Backend:
+        settings = self._settings
+        if not settings.server_url:
+            return self.llama()
+        from grow_narrator.narrator.language.lan_server import LanServer
+
+        return LanServer(settings.server_url, settings.model, settings.server_key and settings.server_key.get_secret_value())
+
+    def _key(self, brief: Brief) -> str:
+        settings, file = self._settings, Path(self._settings.model).expanduser()
+        edition = file.stat().st_mtime_ns if file.is_file() else None
+        identity = (settings.wanted_mode, settings.model, edition, settings.server_url, brief.seed, brief.opening, brief.body)
+        return hashlib.sha256(repr(identity).encode()).hexdigest()
+
+    def _stored(self, brief: Brief) -> Iterator[Draft]:
+        if body := self._store.get(self._key(brief)):
+            yield body, []
+
+    def _written(self, brief: Brief) -> Iterator[Draft]:
+        if self._failure and time.monotonic() < self._failure[0]:
+            raise self._failure[1].with_traceback(None)
+        try:
+            if self._settings.wanted_mode == "free":
+                yield from free_drafts(self.backend(), brief, self._checker, Deadline(self._settings.timeout_seconds))
+            else:
+                model = self.llama()
+                from grow_narrator.narrator.language.guided import guided_body
+
+                yield guided_body(model, brief, Deadline(self._settings.timeout_seconds)).text, []
+        except ModelError as error:
+            self._failure = time.monotonic() + RETRY_AFTER_SECONDS, error
+            raise

@@ -1,0 +1,119 @@
+"""The one object behind the command line and the Python API."""
+
+import logging
+import threading
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from grow_narrator.narrator.grounding.checker import Checker
+from grow_narrator.narrator.grounding.report import Report
+from grow_narrator.narrator.language.brief import write_brief
+from grow_narrator.narrator.language.questions import Intent, Question, understand
+from grow_narrator.narrator.language.writer import Narration, write
+from grow_narrator.narrator.service.authors import Authors
+from grow_narrator.narrator.service.settings import load_settings
+from grow_narrator.narrator.service.store import NarrationStore
+from grow_narrator.verdicts.catalogue import load_catalogue
+from grow_narrator.verdicts.host.errors import ModelError
+from grow_narrator.verdicts.host.folders import home_folder
+from grow_narrator.verdicts.pack_cards import pack_folders
+from grow_narrator.verdicts.verdict import Verdict
+
+if TYPE_CHECKING:
+    from grow_narrator.verdicts.chain.decode import Photo
+    from grow_narrator.verdicts.chain.photo_chain import Examination, PhotoChain
+
+VerdictLike = Verdict | Mapping[str, Any]
+OnText = Callable[[str], None] | None
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Reading:
+    verdict: Verdict
+    narration: Narration
+
+
+class Narrator:
+    """Takes any setting as a keyword. Each model loads when it is first needed."""
+
+    def __init__(self, **settings: Any) -> None:
+        self.settings = load_settings(**settings)
+        self.home = home_folder()
+        self.pack_folders = pack_folders(self.home)
+        additions = [folder / "catalogue.toml" for folder in (*self.pack_folders.values(), self.home)]
+        self.catalogue = load_catalogue(path for path in additions if path.exists())
+        self._model_in_use = threading.RLock()
+
+    def check(self, photo: "Photo", *more_photos: "Photo", crop: str | None = None, on_text: OnText = None) -> Reading:
+        """From one or more photos of a plant to a verdict and its narration."""
+        verdict = self.examine(photo, *more_photos, crop=crop).verdict
+        return Reading(verdict, self.narrate(verdict, on_text=on_text))
+
+    def examine(self, photo: "Photo", *more_photos: "Photo", crop: str | None = None) -> "Examination":
+        """The verdict and the evidence for it, with no narration."""
+        return self.chain.examine([photo, *more_photos], crop)
+
+    def narrate(self, verdict: VerdictLike, ask: str | None = None, on_text: OnText = None) -> Narration:
+        """`on_text` is given the text in pieces, each of which has passed the checker."""
+        return self.conversation(verdict).reply(ask, on_text)
+
+    def conversation(self, verdict: VerdictLike) -> "Conversation":
+        return Conversation(self, self.parse(verdict))
+
+    def verify(self, verdict: VerdictLike, text: str, ask: str | None = None) -> Report:
+        return self.checker.check(self.parse(verdict), text, ask)
+
+    def parse(self, verdict: VerdictLike) -> Verdict:
+        return Verdict.parse(verdict.to_json() if isinstance(verdict, Verdict) else verdict, self.catalogue)
+
+    @cached_property
+    def checker(self) -> Checker:
+        return Checker(self.catalogue)
+
+    @cached_property
+    def authors(self) -> Authors:
+        return Authors(self.settings, self.checker, NarrationStore(self.home / "narrations.sqlite"))
+
+    @cached_property
+    def chain(self) -> "PhotoChain":
+        from grow_narrator.verdicts.chain.photo_chain import PhotoChain
+
+        return PhotoChain(self.pack_folders, self.catalogue, self.settings.threads, self.settings.lean)
+
+    @cached_property
+    def _router(self) -> Callable[[str], Intent]:
+        from grow_narrator.narrator.language.router import Router
+
+        try:
+            return Router(self.checker.finder)
+        except ModelError as error:
+            log.warning("Questions cannot be understood. %s", error)
+            return lambda _: "unsure"
+
+    def understand(self, verdict: Verdict, ask: str, previous: Question | None = None) -> Question:
+        return understand(ask, verdict, self.checker, lambda text: self._router(text), previous)
+
+    def word(self, verdict: Verdict, question: Question | None, on_text: OnText = None) -> Narration:
+        brief = write_brief(verdict, self.catalogue, self.settings.tone, question)
+        with self._model_in_use:  # llama.cpp's context is not safe to share between threads.
+            narration = write(brief, self.checker, self.authors.for_brief(brief), on_text)
+            self.authors.remember(brief, narration)
+        return narration
+
+
+class Conversation:
+    """Questions about one verdict, in which "why?" and "and then?" keep their subject."""
+
+    def __init__(self, narrator: Narrator, verdict: Verdict) -> None:
+        self.verdict = verdict
+        self._narrator = narrator
+        self._question: Question | None = None
+
+    def reply(self, ask: str | None = None, on_text: OnText = None) -> Narration:
+        """Answer a question, or narrate the verdict if there is none."""
+        self._question = None if ask is None else self._narrator.understand(self.verdict, ask, self._question)
+        return self._narrator.word(self.verdict, self._question, on_text)

@@ -1,0 +1,1 @@
+"""Jinja templates for prompts and phrasings, and their loader."""

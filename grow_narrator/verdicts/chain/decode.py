@@ -1,0 +1,79 @@
+"""Turning a photo, as cameras and editors save it, into a small upright sRGB picture."""
+
+import io
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pillow_heif
+from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
+
+from grow_narrator.verdicts.host.errors import PhotoError
+
+pillow_heif.register_heif_opener()
+
+Photo = str | Path | bytes
+
+FORMATS = ("JPEG", "PNG", "WEBP", "HEIF", "AVIF", "TIFF", "BMP", "GIF")
+MAX_PIXELS = 120_000_000
+WORKING_SIDE = 256
+"""The short side of the training photos. Every photo passes through this size, as they did."""
+
+
+def decode(photo: Photo, short_side: int = WORKING_SIDE) -> Image.Image:
+    name = "The photo" if isinstance(photo, bytes) else str(photo)
+    try:
+        if not (len(photo) if isinstance(photo, bytes) else Path(photo).stat().st_size):
+            raise PhotoError(f"{name} is empty", "Copy it from the camera again.")
+        with warnings.catch_warnings():
+            # Pillow warns of damaged metadata and of sizes that MAX_PIXELS covers.
+            warnings.simplefilter("ignore")
+            with Image.open(io.BytesIO(photo) if isinstance(photo, bytes) else photo, formats=FORMATS) as image:
+                if image.width * image.height > MAX_PIXELS:
+                    raise Image.DecompressionBombError
+                return _reduce(image, short_side)
+    except UnidentifiedImageError as error:
+        raise PhotoError(f"{name} is not a picture", "Use a JPEG, PNG, WebP or HEIC photo.") from error
+    except Image.DecompressionBombError as error:
+        raise PhotoError(
+            f"{name} is over the limit of {MAX_PIXELS // 10**6} megapixels", "Save a smaller copy."
+        ) from error
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
+        if isinstance(error, OSError) and error.strerror:
+            raise PhotoError(f"Cannot read {name}: {error.strerror}", "Check the path.") from error
+        raise PhotoError(f"{name} is cut short or damaged", "Copy it from the camera again.") from error
+
+
+def _reduce(image: Image.Image, short_side: int) -> Image.Image:
+    # A JPEG decodes at up to an eighth of its size for a fraction of the work.
+    image.draft(None, (short_side * 5 // 4,) * 2)
+    profile = image.info.get("icc_profile")
+    ImageOps.exif_transpose(image, in_place=True)
+    image = _opaque_eight_bit(image)
+    scale = short_side / min(image.size)
+    if scale < 1:
+        size = (round(image.width * scale), round(image.height * scale))
+        image = image.resize(size, Image.Resampling.LANCZOS, reducing_gap=2)
+    return _to_srgb(image, profile)
+
+
+def _opaque_eight_bit(image: Image.Image) -> Image.Image:
+    if image.mode.startswith("I"):
+        # Pillow's own conversion clips 16-bit grey to white.
+        return Image.fromarray((np.asarray(image) >> 8).astype(np.uint8)).convert("RGB")
+    if image.has_transparency_data:
+        # Blending would wash out the colour, which is the signal, so only near-invisible pixels go.
+        image = image.convert("RGBA")
+        visible = image.getchannel("A").point(lambda alpha: 255 * (alpha > 32))
+        return Image.composite(image.convert("RGB"), Image.new("RGB", image.size, "white"), visible)
+    return image if image.mode in ("RGB", "CMYK") else image.convert("RGB")
+
+
+def _to_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
+    if profile:
+        try:
+            srgb = ImageCms.createProfile("sRGB")
+            return ImageCms.profileToProfile(image, io.BytesIO(profile), srgb, outputMode="RGB") or image
+        except ImageCms.PyCMSError:
+            pass  # Viewers ignore a profile that does not fit its picture, too.
+    return image.convert("RGB")

@@ -1,0 +1,1 @@
+"""The bottom layer: errors, folders, files and model downloads."""

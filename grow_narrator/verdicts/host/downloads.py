@@ -1,0 +1,64 @@
+"""Fetching a model once. Whatever is already on disk is used without touching the network."""
+
+import logging
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from grow_narrator.verdicts.host.errors import ModelError
+from grow_narrator.verdicts.host.files import written_whole
+from grow_narrator.verdicts.host.folders import cache_folder
+
+log = logging.getLogger(__name__)
+
+
+def model_path(name: str) -> Path:
+    return cache_folder() / "models" / name.replace("/", "--")
+
+
+def prepared_once(target: Path, prepare: Callable[[Path], object]) -> Path:
+    """Return `target`, first making it with `prepare` if no process has done so yet."""
+    if target.is_file():
+        return target
+    from filelock import FileLock
+
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{target}.lock"):
+            if not target.is_file():
+                with written_whole(target) as scratch:
+                    prepare(scratch)
+    except OSError as error:
+        raise ModelError(
+            f"Cannot write {target}: {error.strerror or error}",
+            "Free some space, or point NARRATOR_CACHE_DIR at a writable folder.",
+        ) from error
+    return target
+
+
+def hub_file(repository: str, filename: str) -> Path:
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    try:
+        # hf_hub_download would ask the hub about a file that it already holds.
+        cached = try_to_load_from_cache(repository, filename)
+        if isinstance(cached, str):
+            return Path(cached)
+        log.info("Downloading %s from %s (once)", filename, repository)
+        return Path(hf_hub_download(repository, filename))
+    except Exception as error:  # The hub client lets its HTTP library's own errors through.
+        raise ModelError(
+            f"Cannot download {filename} from {repository} ({type(error).__name__})",
+            "Check the name, and connect to the internet for this one run.",
+        ) from error
+
+
+def hub_file_copy(repository: str, filename: str) -> Path:
+    """A hub file kept beside the converted models, so that one folder holds all that a device needs."""
+    import shutil
+
+    return prepared_once(
+        model_path(f"{repository}/{filename}"),
+        lambda scratch: shutil.copyfile(hub_file(repository, filename), scratch),
+    )

@@ -1,0 +1,64 @@
+"""One family of errors. Each names its cause and the next step."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+from pydantic import ValidationError
+
+
+class NarratorError(Exception):
+    """Something that the user can put right."""
+
+    def __init__(self, cause: str, next_step: str) -> None:
+        super().__init__(cause, next_step)
+        self.cause = cause
+        self.next_step = next_step
+
+    def __str__(self) -> str:
+        return f"{self.cause.rstrip('.')}{'' if self.cause.endswith('?') else '.'} {self.next_step}"
+
+
+class InputError(NarratorError):
+    """A file, a line of one, or a question cannot be used."""
+
+
+class PhotoError(InputError):
+    """A photo cannot be decoded."""
+
+
+class VerdictError(InputError):
+    """A verdict is malformed or contradicts itself."""
+
+
+class SettingsError(NarratorError):
+    """A setting, or the user's catalogue file, is wrong."""
+
+
+class PackError(NarratorError):
+    """A crop pack cannot be read, trained or imported."""
+
+
+class ModelError(NarratorError):
+    """A model cannot be fetched, loaded or run."""
+
+
+class UngroundedError(NarratorError):
+    """Even the plain wording fails the checker, so nothing may be shown."""
+
+
+def did_you_mean(unknown: str, valid: Iterable[str]) -> str:
+    nearest = get_close_matches(unknown[:80].lower(), list(valid), n=1, cutoff=0)
+    return f"the nearest valid one is {nearest[0]!r}" if nearest else "there are none to choose from"
+
+
+def describe_fields(error: ValidationError, known_fields: Iterable[str] = ()) -> str:
+    """Put pydantic's report on one line, field by field."""
+    known = list(known_fields)
+    parts = []
+    for fault in error.errors(include_url=False)[:5]:
+        field = ".".join(str(step)[:60] for step in fault["loc"])
+        message = fault["msg"].removeprefix("Value error, ")
+        if fault["type"] == "extra_forbidden":
+            message = "no such field" + (f"; {did_you_mean(str(fault['loc'][-1]), known)}" if known else "")
+        parts.append(f"{field}: {message}" if field else message)
+    return "; ".join(parts)

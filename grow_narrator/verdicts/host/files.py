@@ -1,0 +1,42 @@
+"""Reading the user's text files, and writing files whole or not at all."""
+
+import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from grow_narrator.verdicts.host.errors import InputError, SettingsError
+
+
+def decode_text(content: bytes, source: str) -> str:
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError(f"{source} is not UTF-8 text", "Save it as UTF-8.") from error
+
+
+def read_text(path: Path) -> str:
+    try:
+        return decode_text(path.read_bytes(), str(path))
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}", "Check the path.") from error
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise SettingsError(f"{path} is not valid TOML: {error}", "Correct that line.") from error
+
+
+@contextmanager
+def written_whole(target: Path) -> Iterator[Path]:
+    """Yield a scratch path that replaces `target` only if the block finishes."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    scratch = target.with_name(f"{target.name}.partial")
+    try:
+        yield scratch
+        scratch.replace(target)
+    finally:
+        scratch.unlink(missing_ok=True)

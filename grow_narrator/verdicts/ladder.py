@@ -1,0 +1,69 @@
+"""How much a classifier's scores may say: one name, else "one of these", else "worth your eyes"."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from grow_narrator.verdicts.catalogue import Catalogue
+
+HEALTHY = "healthy"
+MAX_CONDITIONS = 4
+
+
+class Ladder(BaseModel):
+    """The defaults suit an uncalibrated classifier. A pack carries values fitted to its own scores."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    list_from: float = Field(0.12, ge=0, le=1, description="A class this probable stays on the list.")
+    answer_from: float = Field(0.6, ge=0, le=1, description="A list less probable than this is not given.")
+    alone_from: float = Field(0.6, ge=0, le=1, description="Below this, a lone name is joined by the next.")
+    healthy_from: float = Field(0.8, ge=0, le=1)
+    element_gap: float = Field(0.3, ge=0, le=1, description="The lead that one nutrient needs to stand alone.")
+
+    def climb(self, scores: Mapping[str, float], catalogue: Catalogue) -> dict[str, Any]:
+        """The verdict fields that these probabilities earn."""
+        # Independent per-class scores can sum to more than 1; a top-k list sums to less, and stays so.
+        total = max(sum(scores.values()), 1)
+        shares = {label: score / total for label, score in scores.items()}
+        ranked = sorted(shares, key=lambda label: (-shares[label], label))
+        unsure = {"status": "worth_your_eyes"}
+        if ranked[0] == HEALTHY:
+            sure = shares[HEALTHY] >= self.healthy_from
+            return {"status": "healthy", "confidence": round(shares[HEALTHY], 2)} if sure else unsure
+
+        faults = [label for label in ranked if label != HEALTHY]
+        listed = [label for label in faults if shares[label] >= self.list_from][:MAX_CONDITIONS]
+        if len(listed) < 2:
+            listed = faults[: 1 if shares[faults[0]] >= self.alone_from else 2]
+        listed = self._apply_element_rule(listed, ranked, shares, catalogue)
+        confidence = sum(shares.get(label, 0) for label in listed)
+        if len(listed) > MAX_CONDITIONS or confidence < self.answer_from:
+            return unsure
+        return {
+            "status": "finding",
+            "conditions": listed,
+            "family": catalogue.shared_family(listed),
+            "confidence": round(min(confidence, 1), 2),
+        }
+
+    def _apply_element_rule(
+        self, listed: list[str], ranked: list[str], shares: Mapping[str, float], catalogue: Catalogue
+    ) -> list[str]:
+        """Nutrients of one family look alike in a photo: one stands alone only with a clear lead over an outsider."""
+
+        def lookalikes(label: str) -> list[str]:
+            entry = catalogue.conditions[label]
+            members = catalogue.members(entry.family) if entry.category == "deficiency" and entry.family else [label]
+            return sorted(members, key=lambda member: -shares.get(member, 0))
+
+        family = lookalikes(ranked[0])
+        if len(family) > 1:
+            runner_up = next((label for label in ranked[1:] if shares[label] > 0), "")
+            lead = shares[ranked[0]] - shares.get(runner_up, 0)
+            if runner_up not in family and lead >= self.element_gap and shares[ranked[0]] >= self.alone_from:
+                return ranked[:1]
+            if sum(shares.get(label, 0) for label in family) >= self.answer_from:
+                return family
+        return list(dict.fromkeys(member for label in listed for member in lookalikes(label)))

@@ -1,0 +1,200 @@
+"""The verdict: what the classifiers decided, and all that a narration may draw on."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Annotated, Any, Literal, Self, get_args
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+
+from grow_narrator.verdicts.catalogue import Catalogue, as_id, built_in_catalogue
+from grow_narrator.verdicts.host.errors import VerdictError, describe_fields, did_you_mean
+from grow_narrator.verdicts.ladder import HEALTHY, MAX_CONDITIONS, Ladder
+
+Status = Literal[
+    "finding", "healthy", "worth_your_eyes", "learning", "seedling", "no_plant", "unsupported_crop", "unreadable"
+]
+Reason = Literal["too_dark", "too_bright", "blurred", "blocked", "colour_cast"]
+Caution = Literal["limited_scope", "thin_evidence", "lab_only", "needs_close_up"]
+Certainty = Literal["likely", "possible"]
+
+LIKELY_FROM = 0.75
+_REASON_SPELLINGS = {
+    "dark": "too_dark",
+    "underexposed": "too_dark",
+    "bright": "too_bright",
+    "overexposed": "too_bright",
+    "blur": "blurred",
+    "blurry": "blurred",
+    "too_blurry": "blurred",
+    "obstructed": "blocked",
+    "color_cast": "colour_cast",
+    "single_colour": "colour_cast",
+    "infrared": "colour_cast",
+}
+
+
+def _one_of(choices: Any, spellings: Mapping[str, str] | None = None) -> BeforeValidator:
+    def resolve(value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        key = (spellings or {}).get(as_id(value), as_id(value))
+        if key not in get_args(choices):
+            raise ValueError(f"{value[:60]!r} is unknown; {did_you_mean(key, get_args(choices))}")
+        return key
+
+    return BeforeValidator(resolve)
+
+
+def _catalogue_in(info: ValidationInfo) -> Catalogue:
+    return info.context if isinstance(info.context, Catalogue) else built_in_catalogue()
+
+
+Share = Annotated[float, Field(ge=0, le=1, strict=True)]
+Label = Annotated[str, Field(min_length=1, max_length=80)]
+
+
+class Verdict(BaseModel):
+    """What the classifiers decided about one picture. Only `status` is required."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    version: Literal[1] = 1
+    status: Annotated[Status, _one_of(Status)]
+    crop: Label | None = None
+    conditions: tuple[Label, ...] = Field(
+        (), max_length=MAX_CONDITIONS, description="Catalogue ids, likeliest first. Only for a finding."
+    )
+    family: Label | None = Field(None, description="The cue that the conditions share. Alone, it means them all.")
+    relation: Literal["one_of", "all_of"] = "one_of"
+    confidence: Share | None = None
+    reason: Annotated[Reason, _one_of(Reason, _REASON_SPELLINGS)] | None = Field(
+        None, description="Why the picture is unreadable."
+    )
+    cautions: tuple[Annotated[Caution, _one_of(Caution)], ...] = Field(
+        (), description="Warnings that the narration passes on."
+    )
+    basis: Literal["photo", "camera"] | None = Field(
+        None, description="`camera` for a fixed camera. Unset, it is `camera` when a camera is named."
+    )
+    camera: Label | None = Field(None, description="The grower's name for the camera.")
+    plant: Label | None = Field(None, description="The grower's name for the plant.")
+    time: datetime | None = None
+    gates: dict[Label, Share] = Field({}, max_length=32, description="Each gate's score, for people and logs.")
+    packs: dict[Label, Label] = Field({}, max_length=32, description="The version of each pack that was used.")
+
+    @field_validator("crop")
+    @classmethod
+    def _canonical_crop(cls, crop: str | None, info: ValidationInfo) -> str | None:
+        return _catalogue_in(info).crop_id(crop or "") or None
+
+    @field_validator("conditions", mode="before")
+    @classmethod
+    def _null_is_no_conditions(cls, conditions: Any) -> Any:
+        return () if conditions is None else conditions
+
+    @field_validator("conditions")
+    @classmethod
+    def _known_conditions(cls, conditions: tuple[str, ...], info: ValidationInfo) -> tuple[str, ...]:
+        ids = tuple(_known_condition(name, _catalogue_in(info)) for name in conditions)
+        if len(set(ids)) < len(ids):
+            raise ValueError("a condition is listed twice")
+        return ids
+
+    @field_validator("family")
+    @classmethod
+    def _known_family(cls, family: str | None, info: ValidationInfo) -> str | None:
+        families = _catalogue_in(info).families
+        if family and as_id(family) not in families:
+            raise ValueError(f"{family!r} is unknown; {did_you_mean(family, families)}")
+        return family and as_id(family)
+
+    @model_validator(mode="after")
+    def _no_contradiction(self, info: ValidationInfo) -> Self:
+        catalogue = _catalogue_in(info)
+        if self.status != "finding" and (self.conditions or self.family):
+            field = "conditions" if self.conditions else "family"
+            raise ValueError(f"{field}: only the status 'finding' may have this, and the status is {self.status!r}")
+        if self.status == "finding" and not (self.conditions or self.family):
+            raise ValueError("conditions: a finding needs at least one, or a family")
+        if self.relation == "all_of" and not self.conditions:
+            raise ValueError("relation: 'all_of' needs a list of conditions")
+        if self.reason and self.status != "unreadable":
+            raise ValueError(f"reason: only the status 'unreadable' may have this, and the status is {self.status!r}")
+        if self.family and self.conditions and (shared := catalogue.shared_family(self.conditions)) != self.family:
+            hint = f"the valid one is {shared!r}" if shared else "they share none, so leave it out"
+            raise ValueError(f"family: {self.family!r} does not fit {', '.join(self.conditions)}; {hint}")
+        return self
+
+    @classmethod
+    def parse(cls, data: Any, catalogue: Catalogue | None = None) -> Self:
+        """Validate decoded JSON against a catalogue, by default the built-in one."""
+        if not isinstance(data, Mapping):
+            raise VerdictError("A verdict must be a JSON object", 'Write one such as {"status": "healthy"}.')
+        try:
+            return cls.model_validate(data, context=catalogue)
+        except ValidationError as error:
+            fields = describe_fields(error, cls.model_fields)
+            raise VerdictError(f"Invalid verdict: {fields}", "Correct that field.") from error
+
+    @classmethod
+    def from_scores(
+        cls,
+        scores: Mapping[str, float],
+        *,
+        ladder: Ladder | None = None,
+        catalogue: Catalogue | None = None,
+        **fields: Any,
+    ) -> Self:
+        """Make a verdict from any classifier's probabilities, keyed by condition id or `healthy`."""
+        catalogue = catalogue or built_in_catalogue()
+        shares: dict[str, float] = {}
+        for label, score in scores.items():
+            try:
+                key = HEALTHY if as_id(label) == HEALTHY else _known_condition(label, catalogue)
+            except ValueError as error:
+                raise VerdictError(f"Invalid scores: {error}", "Rename that class, or add it to your catalogue.") from error
+            if not 0 <= score <= 1:
+                raise VerdictError(
+                    f"Invalid scores: {label} has {score}", "Give probabilities from 0 to 1 (softmax any logits)."
+                )
+            shares[key] = shares.get(key, 0) + float(score)
+        if not shares:
+            raise VerdictError("Invalid scores: there are none", "Give a probability for each class.")
+        return cls.parse((ladder or Ladder()).climb(shares, catalogue) | fields, catalogue)
+
+    def candidates(self, catalogue: Catalogue) -> tuple[str, ...]:
+        """The conditions that a narration must name, and the only ones that it may."""
+        return self.conditions or (catalogue.members(self.family) if self.family else ())
+
+    @property
+    def certainty(self) -> Certainty:
+        sure = (self.confidence or 0) >= LIKELY_FROM and not {"thin_evidence", "lab_only"} & set(self.cautions)
+        return "likely" if sure else "possible"
+
+    @property
+    def from_fixed_camera(self) -> bool:
+        return self.basis == "camera" or (self.basis is None and self.camera is not None)
+
+    def to_json(self) -> dict[str, Any]:
+        """The version and every field that is set."""
+        return {"version": self.version} | self.model_dump(mode="json", exclude_defaults=True)
+
+
+def _known_condition(name: str, catalogue: Catalogue) -> str:
+    key = as_id(name)
+    if key in catalogue.conditions:
+        return key
+    by_alias = {
+        as_id(alias): known for known, entry in catalogue.conditions.items() for alias in (known, entry.name, *entry.aliases)
+    }
+    hint = f"the nearest valid one is {by_alias[key]!r}" if key in by_alias else did_you_mean(key, catalogue.conditions)
+    raise ValueError(f"{name!r} is unknown; {hint}")
