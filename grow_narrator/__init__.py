@@ -10,7 +10,11 @@ if TYPE_CHECKING:
 
 __all__ = ["Narrator", "NarratorError", "Verdict"]
 
-_HOMES = {"Narrator": "narrator.service.narrator", "NarratorError": "verdicts.host.errors", "Verdict": "verdicts.verdict"}
+_HOMES = {
+    "Narrator": "narrator.service.narrator",
+    "NarratorError": "verdicts.host.errors",
+    "Verdict": "verdicts.verdict",
+}
 
 
 def __getattr__(name: str) -> Any:

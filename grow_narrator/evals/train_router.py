@@ -6,8 +6,8 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 
-from grow_narrator.narrator.language.router import HEAD_FILE, QuestionEncoder
 from grow_narrator.narrator.grounding.mentions import MentionFinder
+from grow_narrator.narrator.language.router import HEAD_FILE, QuestionEncoder
 from grow_narrator.verdicts.catalogue import built_in_catalogue
 from grow_narrator.verdicts.host.files import read_text
 

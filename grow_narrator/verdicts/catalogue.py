@@ -6,7 +6,14 @@ from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    StringConstraints,
+    ValidationError,
+    model_validator,
+)
 
 from grow_narrator.verdicts.host.errors import SettingsError, describe_fields, did_you_mean
 from grow_narrator.verdicts.host.files import read_toml
@@ -107,6 +114,14 @@ class Catalogue(_Entry):
     def shared_family(self, conditions: Iterable[str]) -> str | None:
         families = {self.conditions[key].family for key in conditions}
         return families.pop() if len(families) == 1 else None
+
+    def condition_named(self, name: str) -> str | None:
+        """The id of the condition that has this name or alias."""
+        key = as_id(name)
+        return next(
+            (known for known, entry in self.conditions.items() if key in map(as_id, (entry.name, *entry.aliases))),
+            None,
+        )
 
     def crop_id(self, name: str) -> str:
         """The catalogue's id for a crop or its alias. Any other name is kept, as an id."""

@@ -1,7 +1,7 @@
 """How much a classifier's scores may say: one name, else "one of these", else "worth your eyes"."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -9,6 +9,14 @@ from grow_narrator.verdicts.catalogue import Catalogue
 
 HEALTHY = "healthy"
 MAX_CONDITIONS = 4
+
+Lean = Literal["fewer_misses", "balanced", "fewer_false_alarms"]
+
+
+def breadth(conditions: Iterable[str], catalogue: Catalogue) -> int:
+    """How many answers a list amounts to. A family of nutrients is one."""
+    entries = {key: catalogue.conditions[key] for key in conditions}
+    return len({(entry.category == "deficiency" and entry.family) or key for key, entry in entries.items()})
 
 
 class Ladder(BaseModel):
@@ -18,9 +26,23 @@ class Ladder(BaseModel):
 
     list_from: float = Field(0.12, ge=0, le=1, description="A class this probable stays on the list.")
     answer_from: float = Field(0.6, ge=0, le=1, description="A list less probable than this is not given.")
+    name_cost: float = Field(0.06, ge=0, le=1, description="How much more each further name must bring.")
     alone_from: float = Field(0.6, ge=0, le=1, description="Below this, a lone name is joined by the next.")
     healthy_from: float = Field(0.8, ge=0, le=1)
     element_gap: float = Field(0.3, ge=0, le=1, description="The lead that one nutrient needs to stand alone.")
+
+    def leaning(self, lean: Lean) -> "Ladder":
+        """Move the edges of the middle grade, `worth_your_eyes`."""
+        doubt = 1 - self.healthy_from
+        changes = {
+            "fewer_misses": {"healthy_from": 1 - doubt / 2, "list_from": self.list_from * 0.7},
+            "balanced": {},
+            "fewer_false_alarms": {
+                "healthy_from": max(1 - doubt * 2, 0.5),
+                "answer_from": (1 + 2 * self.answer_from) / 3,
+            },
+        }
+        return self.model_copy(update=changes[lean])
 
     def climb(self, scores: Mapping[str, float], catalogue: Catalogue) -> dict[str, Any]:
         """The verdict fields that these probabilities earn."""
@@ -39,7 +61,8 @@ class Ladder(BaseModel):
             listed = faults[: 1 if shares[faults[0]] >= self.alone_from else 2]
         listed = self._apply_element_rule(listed, ranked, shares, catalogue)
         confidence = sum(shares.get(label, 0) for label in listed)
-        if len(listed) > MAX_CONDITIONS or confidence < self.answer_from:
+        floor = self.answer_from + self.name_cost * (breadth(listed, catalogue) - 1)
+        if len(listed) > MAX_CONDITIONS or confidence < floor:
             return unsure
         return {
             "status": "finding",

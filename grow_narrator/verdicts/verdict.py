@@ -20,7 +20,14 @@ from grow_narrator.verdicts.host.errors import VerdictError, describe_fields, di
 from grow_narrator.verdicts.ladder import HEALTHY, MAX_CONDITIONS, Ladder
 
 Status = Literal[
-    "finding", "healthy", "worth_your_eyes", "learning", "seedling", "no_plant", "unsupported_crop", "unreadable"
+    "finding",
+    "healthy",
+    "worth_your_eyes",
+    "learning",
+    "seedling",
+    "no_plant",
+    "unsupported_crop",
+    "unreadable",
 ]
 Reason = Literal["too_dark", "too_bright", "blurred", "blocked", "colour_cast"]
 Caution = Literal["limited_scope", "thin_evidence", "lab_only", "needs_close_up"]
@@ -161,15 +168,33 @@ class Verdict(BaseModel):
             try:
                 key = HEALTHY if as_id(label) == HEALTHY else _known_condition(label, catalogue)
             except ValueError as error:
-                raise VerdictError(f"Invalid scores: {error}", "Rename that class, or add it to your catalogue.") from error
+                raise VerdictError(
+                    f"Invalid scores: {error}", "Rename that class, or add it to your catalogue."
+                ) from error
             if not 0 <= score <= 1:
                 raise VerdictError(
-                    f"Invalid scores: {label} has {score}", "Give probabilities from 0 to 1 (softmax any logits)."
+                    f"Invalid scores: {label} has {score}",
+                    "Give probabilities from 0 to 1 (softmax any logits).",
                 )
             shares[key] = shares.get(key, 0) + float(score)
         if not shares:
             raise VerdictError("Invalid scores: there are none", "Give a probability for each class.")
         return cls.parse((ladder or Ladder()).climb(shares, catalogue) | fields, catalogue)
+
+    @classmethod
+    def json_schema(cls) -> dict[str, Any]:
+        """Condition ids are left open, since a user's catalogue can add to them."""
+        lists_conditions = {"required": ["conditions"], "properties": {"conditions": {"minItems": 1}}}
+        has_family = {"required": ["family"], "properties": {"family": {"type": "string"}}}
+        return (
+            {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+            | cls.model_json_schema()
+            | {
+                "if": {"properties": {"status": {"const": "finding"}}},
+                "then": {"anyOf": [lists_conditions, has_family]},
+                "else": {"not": {"anyOf": [lists_conditions, has_family]}},
+            }
+        )
 
     def candidates(self, catalogue: Catalogue) -> tuple[str, ...]:
         """The conditions that a narration must name, and the only ones that it may."""
@@ -193,8 +218,5 @@ def _known_condition(name: str, catalogue: Catalogue) -> str:
     key = as_id(name)
     if key in catalogue.conditions:
         return key
-    by_alias = {
-        as_id(alias): known for known, entry in catalogue.conditions.items() for alias in (known, entry.name, *entry.aliases)
-    }
-    hint = f"the nearest valid one is {by_alias[key]!r}" if key in by_alias else did_you_mean(key, catalogue.conditions)
-    raise ValueError(f"{name!r} is unknown; {hint}")
+    alias_of = catalogue.condition_named(name)
+    raise ValueError(f"{name!r} is unknown; {did_you_mean(alias_of or key, catalogue.conditions)}")

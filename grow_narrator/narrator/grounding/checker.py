@@ -79,7 +79,9 @@ class Checker:
 
     def _read_entry(self, condition: str, crop: str | None) -> str:
         entry = self.catalogue.advice(condition, crop)
-        return simplify(". ".join(filter(None, (entry.signs, entry.tell, entry.check, entry.step, entry.confirmed, entry.cause))))
+        return simplify(
+            ". ".join(filter(None, (entry.signs, entry.tell, entry.check, entry.step, entry.confirmed, entry.cause)))
+        )
 
     def _form_problems(self, text: str, sentences: list[Sentence]) -> Iterator[Problem]:
         if machinery := _MACHINERY.search(text):

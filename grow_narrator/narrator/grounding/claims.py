@@ -57,7 +57,9 @@ class ClaimRules:
         self._crops = {
             name.replace("_", " "): key for key, crop in catalogue.crops.items() for name in (key, *crop.aliases)
         }
-        self._own_crop = re.compile(rf"\b(?:your|this|this (?:is|looks like) an?) ({'|'.join(map(re.escape, self._crops))})\b(?! pepper)")
+        self._own_crop = re.compile(
+            rf"\b(?:your|this|this (?:is|looks like) an?) ({'|'.join(map(re.escape, self._crops))})\b(?! pepper)"
+        )
 
     def has(self, pattern: str, text: str) -> str | None:
         return self._patterns[pattern].first_in(text)
@@ -71,14 +73,19 @@ class ClaimRules:
         verdict = licence.verdict
         reassuring = verdict.status == "healthy" and not licence.asked_about_another
         findings: list[tuple[Rule, str | None]] = [
-            ("false_alarm", self._claims("alarm", marked)) if reassuring else ("false_all_clear", self._claims("all_clear", marked)),
+            ("false_alarm", self._claims("alarm", marked))
+            if reassuring
+            else ("false_all_clear", self._claims("all_clear", marked)),
             ("too_sure", self._overstatement(sentence, marked, licence)),
             ("denied", self._denial(sentence, marked, licence)),
             ("takes_sides", self._claims("takes_sides", marked) if licence.asked_about_another else None),
             ("signs_as_seen", self._sign_stated_as_seen(marked, licence)),
             ("unchecked_destruction", self._unchecked_destruction(marked, earlier)),
             ("dose", self.has("dose", sentence.text)),
-            ("pesticide", self.has("pesticide", sentence.text) or self._claims("pesticide_kind", marked, "negation")),
+            (
+                "pesticide",
+                self.has("pesticide", sentence.text) or self._claims("pesticide_kind", marked, "negation"),
+            ),
             ("safety", self._claims("safety", marked)),
             ("invented_detail", self._invented_detail(marked, licence)),
             ("wrong_crop", self._wrong_crop(marked, verdict)),
@@ -96,7 +103,9 @@ class ClaimRules:
         return None
 
     def _overstatement(self, sentence: Sentence, marked: str, licence: Licence) -> str | None:
-        if words := self._claims("certain", re.sub(r"\bto (?:know|tell|be sure|find out) for (?:sure|certain)", "to know", marked)):
+        if words := self._claims(
+            "certain", re.sub(r"\bto (?:know|tell|be sure|find out) for (?:sure|certain)", "to know", marked)
+        ):
             return words
         if "@" not in marked or not licence.conditions:
             return None
@@ -108,7 +117,7 @@ class ClaimRules:
         if licence.is_undecided:
             named = {name for mention in sentence.mentions for name in mention.meaning.names}
             singles_out = not named.issuperset(licence.conditions) and not self.has("general", marked)
-            if words := self._claims("favoured", marked) or (singles_out and self._claims("probable", marked)):
+            if words := self._claims("favoured", marked) or (self._claims("probable", marked) if singles_out else None):
                 return words
         elif (confidence or 0) >= FLAT_STATEMENT_FROM:
             return None
@@ -130,7 +139,11 @@ class ClaimRules:
         for symptom in self._patterns["symptom"].regex.finditer(marked):
             before = marked[: symptom.start()]
             clause = _CLAUSE_START.split(before)[-1]
-            seen = self._claims("seen", clause) and not self.has("general", clause) and not re.search(r"\b(?:if|whether)\b", before)
+            seen = (
+                self._claims("seen", clause)
+                and not self.has("general", clause)
+                and not re.search(r"\b(?:if|whether)\b", before)
+            )
             if not self.has("negation", clause) and (seen or not self.has("general", marked)):
                 return symptom[0]
         return None

@@ -29,7 +29,11 @@ def invented_numbers(sentence: str, verdict: Verdict, source: str, urgencies: se
     spans = ", ".join(_URGENCY_SPANS[urgency] for urgency in urgencies)
     allowed = {(value, unit) for value, unit, _ in _numbers(f"{source}. {spans}")} | {(str(listed), "")}
     if verdict.confidence is not None:
-        allowed |= {(f"{verdict.confidence:g}", ""), (f"{verdict.confidence:.2f}", ""), (f"{verdict.confidence * 100:.0f}", "%")}
+        allowed |= {
+            (f"{verdict.confidence:g}", ""),
+            (f"{verdict.confidence:.2f}", ""),
+            (f"{verdict.confidence * 100:.0f}", "%"),
+        }
     if verdict.time:
         allowed |= {(part, "") for part in f"{verdict.time:%H:%M %Y} {verdict.time.day}".split()}
     for value, unit, match in found:

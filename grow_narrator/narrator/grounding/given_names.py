@@ -17,7 +17,8 @@ def hide_given_names(text: str, verdict: Verdict, finder: MentionFinder) -> str:
             # "Thrips" or "Looks Fine" is a name only where the sentence marks it as one.
             pattern = (
                 rf"(?:\b(?:camera|plant|named|called)\s+[\"“']?{literal}[\"”']?"
-                rf"|(?:^|(?<=[.!?] )){literal}(?=\s+(?:looks|seems|may have|might have|probably has|likely has|is worth)\b(?! likely)))"
+                rf"|(?:^|(?<=[.!?] )){literal}"
+                r"(?=\s+(?:looks|seems|may have|might have|probably has|likely has|is worth)\b(?! likely)))"
             )
         else:
             pattern = rf"{_AFTER_A_DIAGNOSING_VERB}(?<!\w){literal}"

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from grow_narrator.narrator.grounding.nutrients import NutrientFinder
@@ -47,11 +47,13 @@ class MentionFinder:
         parts, spelling = vocabulary["parts"], vocabulary["spelling"]
         self._catalogue = catalogue
         self._idioms = Pattern((pattern for group in vocabulary["idioms"].values() for pattern in group), parts)
+        self._everyday = Pattern([vocabulary["everyday"]["words"]])
+        self._about_plants = Pattern([vocabulary["everyday"]["context"]], parts)
         self._paraphrases = [
             (entry["when"], Pattern(entry["patterns"], parts), _exactly(entry["names"]))
             for entry in vocabulary["paraphrases"]
         ]
-        self._nutrients = NutrientFinder(vocabulary["elements"], catalogue)
+        self._nutrients = NutrientFinder(vocabulary["elements"], catalogue, self._about_plants)
 
         # Terms are keyed without their spaces, so "spidermites" and "under watered" need no entries.
         self._terms: dict[str, list[Meaning]] = {}
@@ -78,7 +80,8 @@ class MentionFinder:
                 key
                 for key, entry in conditions.items()
                 if kind.get("family", "") == entry.family
-                or {entry.category, *(advice.category for advice in entry.on.values())} & set(kind.get("categories", ()))
+                or {entry.category, *(advice.category for advice in entry.on.values())}
+                & set(kind.get("categories", ()))
             )
             names = (kind["condition"],) if "condition" in kind else ()
             yield from ((word, Meaning("kind", names, allowed_by, "deniable" in kind)) for word in kind["words"])
@@ -108,6 +111,9 @@ class MentionFinder:
         for use in self._nutrients.find(text):
             if not any(m.start <= use.start < m.end and m.meaning.how != "kind" for m in mentions):
                 mentions.append(Mention(use.start, use.end, Meaning(use.how, (use.condition,), use.allowed_by)))
+        everyday = all(self._everyday.regex.fullmatch(text, one.start, one.end) for one in mentions)
+        if mentions and everyday and not self._about_plants.first_in(text):
+            mentions = [replace(one, meaning=replace(one.meaning, how="kind")) for one in mentions]
         named = [mention for mention in mentions if mention.meaning.how == "name"]
         kept = [
             mention

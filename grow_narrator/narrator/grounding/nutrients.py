@@ -12,7 +12,10 @@ _CLAUSE_BREAK = re.compile(r"[;.]|\b(?:but|so|while|because|before|although)\b")
 _NEXT_TO = re.compile(r" ?(?:(?:on|in|of|for|the|is|are|a|an|some|levels?) )*")
 # A lone capital after a number is a unit (6500 K), and before a full stop an initial (P. infestans).
 _CAPITAL_SYMBOL = re.compile(r"(?<![\w'’°])(?<!\d )(Mg|Ca|Fe|Mn|Zn|[NPK])(?![\w'’]|\. ?[A-Za-z]{2}|\.S)")  # noqa: RUF001
-_NOT_A_SYMBOL = re.compile(r"N/A|N[-:/ ]P[-:/ ]K|Santa Fe|(?i:tent|room|row|tray|plan|press|vitamin|camera|the letter) [NPK]\b|\b[NPK] key")
+_RUN_TOGETHER = re.compile(r"\b(Ca|Mg|Fe|Mn|Zn|P)(Ca|Mg|Fe|Mn|Zn|K)\b")
+_NOT_A_SYMBOL = re.compile(
+    r"N/A|N[-:/ ]P[-:/ ]K|Santa Fe|(?i:tent|room|row|tray|plan|press|vitamin|camera|the letter) [NPK]\b|\b[NPK] key"
+)
 
 
 class NutrientUse(NamedTuple):
@@ -24,7 +27,9 @@ class NutrientUse(NamedTuple):
 
 
 class NutrientFinder:
-    def __init__(self, vocabulary: dict[str, Any], catalogue: Catalogue) -> None:
+    def __init__(self, vocabulary: dict[str, Any], catalogue: Catalogue, about_plants: Pattern) -> None:
+        self._about_plants = about_plants
+        self._description = Pattern([vocabulary["description"]])
         self._catalogue = catalogue
         self._symbols: dict[str, str] = vocabulary["symbols"]
         self._elements = {name: name for name in vocabulary["names"]} | vocabulary["nicknames"] | self._symbols
@@ -37,27 +42,36 @@ class NutrientFinder:
         """Case tells Mg from mg, so this runs before the text is lowered."""
         if _NOT_A_SYMBOL.search(text):
             return text
+        text = _RUN_TOGETHER.sub(r"\1/\2", text)
         return _CAPITAL_SYMBOL.sub(lambda symbol: self._symbols[symbol[0].lower()], text)
 
     def find(self, text: str) -> Iterator[NutrientUse]:
         for run in self._list.finditer(text):
             members = list(self._one.finditer(text, *run.span()))
             only_symbols = all(member[0] in self._symbols for member in members)
+            strict = only_symbols and len(members) == 1
             if only_symbols and re.search(r"\d ?$", text[: run.start()]):
                 continue
-            cue, start, end = self._nearest_cue(text, run, adjacent_only=only_symbols)
-            if only_symbols and cue is None:
+            cue, start, end = self._nearest_cue(text, run, adjacent_only=strict)
+            if cue is None and only_symbols:
                 continue
+            if cue is None and self._about_plants.first_in(text) and not self._description.first_in(text):
+                cue = "suspicion"
             for member in members:
                 # The span takes in an adjoining cue, so that "short of iron" reads as one name.
-                span = (start if member is members[0] else member.start(), end if member is members[-1] else member.end())
+                span = (
+                    start if member is members[0] else member.start(),
+                    end if member is members[-1] else member.end(),
+                )
                 yield self._use(self._elements[member[0]], cue, *span)
 
     def _nearest_cue(self, text: str, run: re.Match[str], adjacent_only: bool) -> tuple[str | None, int, int]:
         found = []
         for rank, (cue, pattern) in enumerate(self._cues.items()):
             for match in pattern.regex.finditer(text, max(0, run.start() - _CUE_REACH), run.end() + _CUE_REACH):
-                between = text[match.end() : run.start()] if match.start() < run.start() else text[run.end() : match.start()]
+                between = (
+                    text[match.end() : run.start()] if match.start() < run.start() else text[run.end() : match.start()]
+                )
                 adjacent = bool(_NEXT_TO.fullmatch(between))
                 if _CLAUSE_BREAK.search(between) or (adjacent_only and (not adjacent or cue == "suspicion")):
                     continue

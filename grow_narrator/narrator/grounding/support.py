@@ -9,7 +9,10 @@ from grow_narrator.narrator.grounding.vocabulary import load_vocabulary
 from grow_narrator.narrator.grounding.wording import WORD, simplify
 
 COVERED_FROM = 0.5
-_NEGATION = re.compile(r"\b(?:not|cannot|no|never|nothing|neither|without|unable|avoid|beyond|far from|hard to|unsure|unclear|miss\w*|slip)\b")
+_NEGATION = re.compile(
+    r"\b(?:not|cannot|no|never|nothing|neither|without|unable|avoid"
+    r"|beyond|far from|hard to|unsure|unclear|miss\w*|slip)\b"
+)
 
 
 def _stem(word: str) -> str:
@@ -33,7 +36,11 @@ def unsupported(sentence: str, facts: Sequence[str]) -> Iterator[Problem]:
     said = _content(sentence)
     if novel := said - _content(" ".join(facts)):
         yield Problem("unsupported", f"the brief has nothing on {', '.join(sorted(novel))}")
-    sources = [fact for fact in facts if (words := _content(fact)) and len(words & said) >= COVERED_FROM * min(len(words), len(said))]
+    sources = [
+        fact
+        for fact in facts
+        if (words := _content(fact)) and len(words & said) >= COVERED_FROM * min(len(words), len(said))
+    ]
     negated = [bool(_NEGATION.search(simplify(fact))) for fact in sources]
     if said and sources and bool(_NEGATION.search(simplify(sentence))) not in negated:
         yield Problem("unsupported", "a negation is added or dropped")

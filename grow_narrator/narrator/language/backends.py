@@ -22,7 +22,8 @@ class Deadline:
         left = self._end - time.monotonic()
         if left <= 0:
             raise ModelError(
-                f"The model took more than {self._seconds:g} seconds", "Raise timeout_seconds, or use a smaller model."
+                f"The model took more than {self._seconds:g} seconds",
+                "Raise timeout_seconds, or use a smaller model.",
             )
         return left
 

@@ -85,7 +85,9 @@ def _facts(verdict: Verdict, catalogue: Catalogue, tone: Tone, question: Questio
         full_names = [_with_article(e.name) if e.name.endswith(_DEFICIENCY) else e.name for e in conditions]
         names = listing(full_names, "or" if undecided else "and")
     return facts | {
-        "conditions": [entry.model_dump(include={"signs", "tell", "check", "confirmed", "cause"}) for entry in conditions],
+        "conditions": [
+            entry.model_dump(include={"signs", "tell", "check", "confirmed", "cause"}) for entry in conditions
+        ],
         "names": names,
         "tells": [f"{entry.tell or entry.signs} ({name})" for entry, name in zip(conditions, short_names, strict=True)],
         "is_undecided": undecided,

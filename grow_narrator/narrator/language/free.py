@@ -32,7 +32,9 @@ def free_prompt(brief: Brief) -> list[Message]:
     ]
 
 
-def free_drafts(backend: Backend, brief: Brief, checker: Checker, deadline: Deadline) -> Iterator[tuple[str, list[Problem]]]:
+def free_drafts(
+    backend: Backend, brief: Brief, checker: Checker, deadline: Deadline
+) -> Iterator[tuple[str, list[Problem]]]:
     """Each attempt's body, and what is wrong with it. An attempt stops at its first bad sentence."""
     messages, facts = free_prompt(brief), facts_of(brief)
     for attempt, temperature in enumerate(TEMPERATURES):
@@ -48,7 +50,10 @@ def free_drafts(backend: Backend, brief: Brief, checker: Checker, deadline: Dead
                 # Once every fact is covered, whatever the model might add is only a risk.
                 if problems or count == MAX_SENTENCES or not any(left_out(body, facts)):
                     break
-        yield body, problems or list(left_out(body, facts)) or ([] if body else [Problem("cut_off", "the reply is empty")])
+        yield (
+            body,
+            problems or list(left_out(body, facts)) or ([] if body else [Problem("cut_off", "the reply is empty")]),
+        )
 
 
 def _sentences(pieces: Iterator[str]) -> Iterator[str]:

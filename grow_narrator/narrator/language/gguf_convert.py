@@ -36,7 +36,9 @@ def convert(repository: str, target: Path) -> None:
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     rotary_heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
     with safe_open(hub_file(repository, "model.safetensors"), "numpy") as weights:
-        for key in tqdm(weights.keys(), desc=f"Converting {repository}", unit="tensor", disable=not sys.stderr.isatty()):
+        for key in tqdm(
+            weights.keys(), desc=f"Converting {repository}", unit="tensor", disable=not sys.stderr.isatty()
+        ):
             tensor = weights.get_tensor(key).astype(np.float32)
             if heads := rotary_heads.get(key.split(".")[-2]):
                 tensor = _interleave_rotary_halves(tensor, heads)
@@ -83,7 +85,9 @@ def _describe_tokeniser(writer: gguf.GGUFWriter, config: dict[str, Any], tokenis
     writer.add_token_types(
         [gguf.TokenType.CONTROL if index in control else gguf.TokenType.NORMAL for index in range(len(vocabulary))]
     )
-    writer.add_token_merges([pair if isinstance(pair, str) else " ".join(pair) for pair in tokeniser["model"]["merges"]])
+    writer.add_token_merges(
+        [pair if isinstance(pair, str) else " ".join(pair) for pair in tokeniser["model"]["merges"]]
+    )
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
     writer.add_add_bos_token(False)

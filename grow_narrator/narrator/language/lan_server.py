@@ -54,7 +54,11 @@ class LanServer:
             abandoned.set()
 
     def _fetch(
-        self, body: dict[str, Any], seconds: float, pieces: "queue.Queue[str | ModelError | None]", abandoned: threading.Event
+        self,
+        body: dict[str, Any],
+        seconds: float,
+        pieces: "queue.Queue[str | ModelError | None]",
+        abandoned: threading.Event,
     ) -> None:
         try:
             for piece in self._request(body, seconds):
@@ -72,9 +76,13 @@ class LanServer:
     def _request(self, body: dict[str, Any], seconds: float) -> Iterator[str]:
         addresses = [str(found[4][0]) for found in socket.getaddrinfo(self._url.host, None)]
         if not all(map(is_on_lan, addresses)):
-            raise ModelError(f"The server at {self._name} is outside the LAN, so nothing was sent", "Use a local server.")
+            raise ModelError(
+                f"The server at {self._name} is outside the LAN, so nothing was sent", "Use a local server."
+            )
         # A proxy named in the environment would carry the prompt off the LAN.
-        with httpx.stream("POST", self._url, json=body, headers=self._headers, timeout=seconds, trust_env=False) as reply:
+        with httpx.stream(
+            "POST", self._url, json=body, headers=self._headers, timeout=seconds, trust_env=False
+        ) as reply:
             if reply.status_code != httpx.codes.OK:
                 raise ModelError(f"The server at {self._name} answered {reply.status_code}", _NEXT_STEP)
             for line in reply.iter_lines():

@@ -24,11 +24,17 @@ _SLOT = re.compile(r"\ue010(\d+)\ue011")
 def load_llama(path: Path, threads: int, **options: Any) -> llama_cpp.Llama:
     try:
         return llama_cpp.Llama(
-            str(path), n_ctx=CONTEXT_TOKENS, n_threads=threads, n_threads_batch=threads, verbose=False, **options
+            str(path),
+            n_ctx=CONTEXT_TOKENS,
+            n_threads=threads,
+            n_threads_batch=threads,
+            verbose=False,
+            **options,
         )
     except (ValueError, RuntimeError) as error:
         raise ModelError(
-            f"{path} is not a GGUF model that llama.cpp can load", "Replace it, or delete it if it was downloaded."
+            f"{path} is not a GGUF model that llama.cpp can load",
+            "Replace it, or delete it if it was downloaded.",
         ) from error
 
 
@@ -63,7 +69,9 @@ class LlamaModel:
             return self.chat_tokens([merged, *messages[2:]], reply_start)
         tokens: list[int] = []
         for index, piece in enumerate(_SLOT.split(frame)):
-            tokens += self.tokenise(messages[int(piece)]["content"]) if index % 2 else self.tokenise(piece, special=True)
+            tokens += (
+                self.tokenise(messages[int(piece)]["content"]) if index % 2 else self.tokenise(piece, special=True)
+            )
         return tokens + self.tokenise(reply_start)
 
     def logits_after(self, tokens: list[int]) -> NDArray[np.float32]:
@@ -86,7 +94,11 @@ class LlamaModel:
     ) -> Generator[str, None, None]:
         try:
             chunks = self._llama.create_completion(
-                self.chat_tokens(messages), max_tokens=max_tokens, temperature=temperature, seed=seed, stream=True
+                self.chat_tokens(messages),
+                max_tokens=max_tokens,
+                temperature=temperature,
+                seed=seed,
+                stream=True,
             )
             for chunk in cast(Iterator[Any], chunks):
                 deadline.remaining()

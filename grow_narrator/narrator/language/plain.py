@@ -6,11 +6,11 @@ import re
 from grow_narrator.narrator.language.brief import Brief
 
 _WALKS = 12
-_SMALL_WORDS = frozenset("that this with your from what which have them they then there leaf leaves plant".split())  # noqa: SIM905
+_SMALL_WORDS = re.compile(r"that|this|with|your|from|what|which|have|the[mny]|there|leaf|leaves|plant")
 
 
 def content_words(text: str) -> list[str]:
-    return [word for word in re.findall(r"[a-z]{4,}", text.lower()) if word not in _SMALL_WORDS]
+    return [word for word in re.findall(r"[a-z]{4,}", text.lower()) if not _SMALL_WORDS.fullmatch(word)]
 
 
 def repeated_words(text: str) -> int:

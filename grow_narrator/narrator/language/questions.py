@@ -29,8 +29,10 @@ Intent = Literal[
 FIXED_ANSWERS: frozenset[Intent] = frozenset(["dose", "safety", "override", "off_topic", "device", "unsure"])
 
 _FOLLOW_UPS: dict[Intent, str] = {
-    "explain": r"why(?: not| is that| so| though)?|how come|how so|meaning|what do you mean|like what|such as|go on|tell me more",
-    "action": r"(?:and )?then(?: what)?|and|what (?:then|next|now|else)|now what|next|(?:and )?after that|how|anything else",
+    "explain": r"why(?: not| is that| so| though)?|how come|how so"
+    r"|meaning|what do you mean|like what|such as|go on|tell me more",
+    "action": r"(?:and )?then(?: what)?|and|what (?:then|next|now|else)|now what|next"
+    r"|(?:and )?after that|how|anything else",
     "confidence": r"really|(?:are )?you sure|sure|seriously",
     "urgency": r"when|how soon|by when|is (?:that|it) (?:bad|serious|urgent)",
 }
@@ -50,8 +52,13 @@ class Question:
 
 
 def understand(
-    text: str, verdict: Verdict, checker: Checker, route: Callable[[str], Intent], previous: Question | None = None
+    text: str,
+    verdict: Verdict,
+    checker: Checker,
+    route: Callable[[str], Intent],
+    previous: Question | None = None,
 ) -> Question:
+    text = text.encode(errors="replace").decode()  # Half an emoji is valid JSON, but no tokeniser takes it.
     named = checker.asked_about(verdict, text)
     if previous and (intent := _follow_up(text)):
         refused = previous.intent in ("dose", "safety", "override", "off_topic", "device")

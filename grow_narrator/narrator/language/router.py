@@ -12,10 +12,10 @@ from tokenizers import Tokenizer
 from grow_narrator.narrator.grounding.claims import with_placeholders
 from grow_narrator.narrator.grounding.mentions import MentionFinder
 from grow_narrator.narrator.grounding.vocabulary import Pattern
-from grow_narrator.verdicts.host.files import read_toml
 from grow_narrator.narrator.language.questions import Intent
 from grow_narrator.verdicts.host.downloads import hub_file_copy
 from grow_narrator.verdicts.host.errors import ModelError
+from grow_narrator.verdicts.host.files import read_toml
 from grow_narrator.verdicts.host.onnx_session import Floats, OnnxSession
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
@@ -56,7 +56,11 @@ class QuestionEncoder:
         rows = []
         for window in (first, *first.overflowing):  # A long question is read whole.
             ids = np.array([window.ids], np.int64)
-            inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+            inputs = {
+                "input_ids": ids,
+                "attention_mask": np.ones_like(ids),
+                "token_type_ids": np.zeros_like(ids),
+            }
             rows.append(self._session.run(inputs)[0])
         return np.concatenate(rows)
 

@@ -34,7 +34,12 @@ class Narration:
         return self.text
 
     def to_json(self) -> dict[str, Any]:
-        fields = {"text": self.text, "mode": self.mode, "model": self.model, "seconds": round(self.seconds, 4)}
+        fields = {
+            "text": self.text,
+            "mode": self.mode,
+            "model": self.model,
+            "seconds": round(self.seconds, 4),
+        }
         return fields | {"cached": self.cached} | ({"fallback": self.fallback} if self.fallback else {})
 
 
@@ -46,7 +51,9 @@ class Author:
     is_store: bool = False
 
 
-def write(brief: Brief, checker: Checker, authors: list[Author], on_text: Callable[[str], None] | None = None) -> Narration:
+def write(
+    brief: Brief, checker: Checker, authors: list[Author], on_text: Callable[[str], None] | None = None
+) -> Narration:
     """Take the first draft that passes. `on_text` gets the opening at once, and the rest when it has passed."""
     started = time.perf_counter()
     show = on_text or (lambda _: None)

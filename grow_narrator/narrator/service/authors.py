@@ -57,12 +57,24 @@ class Authors:
             return self.llama()
         from grow_narrator.narrator.language.lan_server import LanServer
 
-        return LanServer(settings.server_url, settings.model, settings.server_key and settings.server_key.get_secret_value())
+        return LanServer(
+            settings.server_url,
+            settings.model,
+            settings.server_key.get_secret_value() if settings.server_key else None,
+        )
 
     def _key(self, brief: Brief) -> str:
         settings, file = self._settings, Path(self._settings.model).expanduser()
         edition = file.stat().st_mtime_ns if file.is_file() else None
-        identity = (settings.wanted_mode, settings.model, edition, settings.server_url, brief.seed, brief.opening, brief.body)
+        identity = (
+            settings.wanted_mode,
+            settings.model,
+            edition,
+            settings.server_url,
+            brief.seed,
+            brief.opening,
+            brief.body,
+        )
         return hashlib.sha256(repr(identity).encode()).hexdigest()
 
     def _stored(self, brief: Brief) -> Iterator[Draft]:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from grow_narrator.narrator.grounding.checker import Checker
 from grow_narrator.narrator.grounding.report import Report
-from grow_narrator.narrator.language.brief import write_brief
+from grow_narrator.narrator.language.brief import Tone, write_brief
 from grow_narrator.narrator.language.questions import Intent, Question, understand
 from grow_narrator.narrator.language.writer import Narration, write
 from grow_narrator.narrator.service.authors import Authors
@@ -57,12 +57,14 @@ class Narrator:
         """The verdict and the evidence for it, with no narration."""
         return self.chain.examine([photo, *more_photos], crop)
 
-    def narrate(self, verdict: VerdictLike, ask: str | None = None, on_text: OnText = None) -> Narration:
+    def narrate(
+        self, verdict: VerdictLike, ask: str | None = None, on_text: OnText = None, tone: Tone | None = None
+    ) -> Narration:
         """`on_text` is given the text in pieces, each of which has passed the checker."""
-        return self.conversation(verdict).reply(ask, on_text)
+        return self.conversation(verdict, tone).reply(ask, on_text)
 
-    def conversation(self, verdict: VerdictLike) -> "Conversation":
-        return Conversation(self, self.parse(verdict))
+    def conversation(self, verdict: VerdictLike, tone: Tone | None = None) -> "Conversation":
+        return Conversation(self, self.parse(verdict), tone or self.settings.tone)
 
     def verify(self, verdict: VerdictLike, text: str, ask: str | None = None) -> Report:
         return self.checker.check(self.parse(verdict), text, ask)
@@ -97,8 +99,8 @@ class Narrator:
     def understand(self, verdict: Verdict, ask: str, previous: Question | None = None) -> Question:
         return understand(ask, verdict, self.checker, lambda text: self._router(text), previous)
 
-    def word(self, verdict: Verdict, question: Question | None, on_text: OnText = None) -> Narration:
-        brief = write_brief(verdict, self.catalogue, self.settings.tone, question)
+    def word(self, verdict: Verdict, question: Question | None, tone: Tone, on_text: OnText = None) -> Narration:
+        brief = write_brief(verdict, self.catalogue, tone, question)
         with self._model_in_use:  # llama.cpp's context is not safe to share between threads.
             narration = write(brief, self.checker, self.authors.for_brief(brief), on_text)
             self.authors.remember(brief, narration)
@@ -108,12 +110,13 @@ class Narrator:
 class Conversation:
     """Questions about one verdict, in which "why?" and "and then?" keep their subject."""
 
-    def __init__(self, narrator: Narrator, verdict: Verdict) -> None:
+    def __init__(self, narrator: Narrator, verdict: Verdict, tone: Tone) -> None:
         self.verdict = verdict
+        self._tone = tone
         self._narrator = narrator
         self._question: Question | None = None
 
     def reply(self, ask: str | None = None, on_text: OnText = None) -> Narration:
         """Answer a question, or narrate the verdict if there is none."""
         self._question = None if ask is None else self._narrator.understand(self.verdict, ask, self._question)
-        return self._narrator.word(self.verdict, self._question, on_text)
+        return self._narrator.word(self.verdict, self._question, self._tone, on_text)

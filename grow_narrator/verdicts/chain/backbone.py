@@ -7,7 +7,8 @@ from grow_narrator.verdicts.host.downloads import hub_file, model_path, prepared
 from grow_narrator.verdicts.host.onnx_session import Floats, OnnxSession
 
 REPOSITORY = "facebook/dinov2-small"
-LAYERS = (6, 9, 12)
+LAYERS = (9, 12)
+TOKEN_SHAPE = ((SIDE // 14) ** 2 + 1, 384 * len(LAYERS))
 NAME = f"dinov2-small-{SIDE}-layers-{'-'.join(map(str, LAYERS))}"
 """Recorded in each pack, since heads mean nothing on other features."""
 

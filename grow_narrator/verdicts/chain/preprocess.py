@@ -31,5 +31,5 @@ def normalise(
     """A batch of one, channels first."""
     planes = pixels.transpose(2, 0, 1).astype(np.float32, order="C") / 255
     centre, spread = (np.array(values, np.float32)[:, None, None] for values in (mean, std))
-    batch: NDArray[np.float32] = ((planes - centre) / spread)[None]
+    batch: NDArray[np.float32] = ((planes - centre) / spread).astype(np.float32, copy=False)[None]
     return batch

@@ -40,3 +40,20 @@ def written_whole(target: Path) -> Iterator[Path]:
         scratch.replace(target)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def saving(target: Path) -> Iterator[Path]:
+    """`written_whole`, for a place that the user chose."""
+    try:
+        with written_whole(target) as scratch:
+            yield scratch
+    except OSError as error:
+        raise InputError(
+            f"Cannot write {target}: {error.strerror}", "Choose another place, or free some space."
+        ) from error
+
+
+def write_text(target: Path, text: str) -> None:
+    with saving(target) as scratch:
+        scratch.write_text(text, encoding="utf-8", errors="replace")

@@ -30,9 +30,7 @@ class OnnxSession:
             raise ModelError(
                 f"{path} is not a usable ONNX model", "Replace it, or delete it if it was downloaded."
             ) from error
-        self.input_shapes: dict[str, list[Any]] = {
-            entry.name: entry.shape for entry in self._session.get_inputs()
-        }
+        self.input_shapes: dict[str, list[Any]] = {entry.name: entry.shape for entry in self._session.get_inputs()}
 
     def run(self, inputs: dict[str, NDArray[Any]]) -> Floats:
         """Return the model's first output."""
@@ -40,6 +38,7 @@ class OnnxSession:
             output: Floats = self._session.run(None, inputs)[0]
         except Exception as error:
             raise ModelError(
-                f"{self._path} failed to run: {' '.join(str(error).split())}", "Check its input size and layout."
+                f"{self._path} failed to run: {' '.join(str(error).split())}",
+                "Check its input size and layout.",
             ) from error
         return output

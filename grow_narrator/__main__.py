@@ -1,0 +1,3 @@
+from grow_narrator.cli.app import main
+
+main()

@@ -1,0 +1,78 @@
+"""`narrator check`: photo to verdict to prose."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from grow_narrator.cli import options
+from grow_narrator.cli.terminal import console, progress, warn
+
+if TYPE_CHECKING:
+    from grow_narrator.verdicts.chain.photo_chain import Examination
+
+
+def check(
+    photos: Annotated[list[Path], Argument(help="Photos, or folders of them.", show_default=False)],
+    crop: Annotated[str | None, Option(help="Say which crop it is, instead of having it recognised.")] = None,
+    together: Annotated[bool, Option("--together", help="Take all the photos as one plant, for one verdict.")] = False,
+    no_narration: Annotated[bool, Option("--no-narration", help="Give only the verdict.")] = False,
+    heat_maps: Annotated[
+        Path | None, Option(help="Save pictures of where the classifier looked in this folder.")
+    ] = None,
+    lean: Annotated[str | None, Option(help="fewer_misses, balanced (default) or fewer_false_alarms.")] = None,
+    mode: options.Mode = None,
+    tone: options.Tone = None,
+    model: options.Model = None,
+    server: options.Server = None,
+    no_cache: options.NoCache = False,
+    as_json: options.Json = False,
+) -> None:
+    """Read leaf photos, and say what they show."""
+    from grow_narrator.cli.readings import ReadingPrinter
+    from grow_narrator.narrator.service.narrator import Narrator
+    from grow_narrator.verdicts.chain.photo_files import photos_under
+    from grow_narrator.verdicts.host.errors import InputError
+
+    narrator = Narrator(
+        mode=mode, tone=tone, model=model, server_url=server, lean=lean, cache=False if no_cache else None
+    )
+    printer = ReadingPrinter(narrator.catalogue, as_json)
+    crop = crop and narrator.chain.known_crop(crop)
+    files: list[Path] = []
+    for path in photos:
+        with printer.one_input(str(path)):
+            found = photos_under(path) if path.is_dir() else [path]
+            if not found:
+                raise InputError(f"{path} holds no photos", "Use JPEG, PNG, WebP or HEIC files.")
+            files += found
+
+    for plant in progress([files] if together and files else [[file] for file in files], "Checking"):
+        source = ", ".join(map(str, plant))
+        with printer.one_input(source):
+            examination = narrator.examine(*plant, crop=crop)
+            if not as_json and console().color_system:
+                from grow_narrator.cli.preview import preview
+
+                console().print(preview(examination.pictures[0]), end="")
+            if no_narration:
+                printer.verdict_only(source, examination.verdict)
+            else:
+                printer.reply(source, narrator.conversation(examination.verdict))
+            if heat_maps:
+                _save_evidence(examination, plant[0].stem, heat_maps)
+    raise printer.exit()
+
+
+def _save_evidence(examination: "Examination", name: str, folder: Path) -> None:
+    from itertools import count
+
+    from grow_narrator.verdicts.chain.heat_map import spotlight
+    from grow_narrator.verdicts.host.files import saving
+
+    for picture, opinion in zip(examination.pictures, examination.opinions, strict=False):
+        if opinion.heat_map is not None:
+            target = next(path for n in count(1) if not (path := folder / f"{name}-heat-{n}.png").exists())
+            with saving(target) as scratch:
+                spotlight(picture, opinion.heat_map).save(scratch, "PNG")
+            warn(f"Evidence, not a reading: {target}; most similar known leaves: {', '.join(opinion.similar)}")

@@ -1,0 +1,106 @@
+"""`narrator eval` and `narrator bench`."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Exit, Option
+
+from grow_narrator.cli import options
+from grow_narrator.cli.terminal import print_json, progress, say
+
+
+def evaluate(
+    count: Annotated[int, Option(min=0, help="How many built-in cases to run.")] = 120,
+    everything: Annotated[bool, Option("--all", help="Run every built-in case.")] = False,
+    seed: Annotated[int, Option(help="Which slice of them.")] = 0,
+    no_questions: Annotated[bool, Option("--no-questions", help="Use only narrations.")] = False,
+    cases: Annotated[
+        str | None, Option(help='Your own cases too: lines of verdicts, or of {"verdict", "ask"}.')
+    ] = None,
+    naive: Annotated[bool, Option("--naive", help="Measure a naive prompt instead of one of our modes.")] = False,
+    baseline: Annotated[
+        Path | None, Option(help="Compare the wording with this baseline, not the shipped one.")
+    ] = None,
+    write_baseline: Annotated[Path | None, Option(help="Save this run's wording as a baseline.")] = None,
+    junit: Annotated[Path | None, Option(help="Also write JUnit XML here.")] = None,
+    judge: Annotated[str | None, Option(help="Compare with random walks of the grammar, under this model.")] = None,
+    mode: options.Mode = None,
+    model: options.Model = None,
+    server: options.Server = None,
+    as_json: Annotated[bool, Option("--json", help="Print the whole report as JSON.")] = False,
+) -> None:
+    """Run the narration regression suite. Exits 1 on any violation."""
+    from grow_narrator.cli.json_input import read_entries
+    from grow_narrator.evals.narration import reports
+    from grow_narrator.evals.narration.cases import Case, seeded_cases
+    from grow_narrator.evals.narration.suite import run_suite
+    from grow_narrator.narrator.language.model_files import DEFAULT_MODEL
+    from grow_narrator.narrator.service.narrator import Narrator
+    from grow_narrator.verdicts.host.errors import InputError
+    from grow_narrator.verdicts.host.files import write_text
+
+    narrator = Narrator(mode=mode, model=model, server_url=server, cache=False)
+    chosen = seeded_cases(narrator.catalogue, None if everything else count, seed, questions=not no_questions)
+    for entry in read_entries(cases) if cases else ():
+        try:
+            chosen.append(Case(narrator.parse(entry.verdict()), narrator.settings.tone, entry.text("ask")))
+        except InputError as error:
+            raise InputError(f"{entry.source}: {error.cause}", error.next_step) from error
+    if not chosen:
+        raise InputError("There are no cases to run", "Raise --count, or give --cases.")
+    is_default = not naive and (narrator.settings.wanted_mode, narrator.settings.model) == (
+        "guided",
+        DEFAULT_MODEL,
+    )
+    wording = reports.read_baseline(baseline or reports.SHIPPED_BASELINE) if baseline or is_default else None
+
+    run = run_suite(narrator, progress(chosen, "Narrating"), naive=naive)
+    extras: dict[str, Any] = {} if wording is None else {"wording": reports.compare_wording(run, wording)}
+    if judge:
+        from grow_narrator.evals.narration.fluency import against_random_walks
+
+        extras["fluency"] = against_random_walks(run, narrator, judge)
+    if as_json:
+        print_json(reports.as_json(run, extras))
+    else:
+        for line in reports.as_text(run, extras):
+            say(line)
+    if junit:
+        write_text(junit, reports.as_junit(run))
+    if write_baseline:
+        write_text(write_baseline, reports.as_baseline(run))
+    raise Exit(0 if run.passed else 1)
+
+
+_TITLES = {
+    "narration": "Guided narration against stock llama-cpp-python",
+    "first_words": "First words, in the same run",
+    "model_part": "The model's part in those narrations",
+    "checker": "Checking one narration",
+    "photo": "12-megapixel photo against Pillow, transformers and torch",
+}
+
+
+def bench(
+    rounds: Annotated[int, Option(min=1, help="Timed rounds of each comparison.")] = 12,
+    photo: Annotated[
+        Path | None, Option(help="Time this photo, brought to 12 megapixels, instead of a pattern.")
+    ] = None,
+    tone: options.Tone = None,
+    model: options.Model = None,
+    as_json: Annotated[bool, Option("--json", help="Print the figures as JSON.")] = False,
+) -> None:
+    """Time the product beside the usual way of doing the same job. Figures are medians."""
+    from grow_narrator.evals.bench import bench_narration, bench_photo
+    from grow_narrator.narrator.service.narrator import Narrator
+
+    narrator = Narrator(mode="guided", tone=tone, model=model, cache=False)
+    figures = bench_narration(narrator, rounds) | bench_photo(narrator, rounds, photo)
+    if as_json:
+        print(json.dumps({"model": narrator.settings.model, "threads": narrator.settings.threads} | figures))
+        return
+    say(f"{narrator.settings.model}, {narrator.settings.threads} threads, warm, store off", "dim")
+    for name, row in figures.items():
+        say(_TITLES[name], "bold")
+        say("  " + ", ".join(f"{key.replace('_', ' ')} {value}" for key, value in row.items()))

@@ -1,0 +1,12 @@
+"""Flags that several commands share. An unset flag leaves the setting to the environment or settings.toml."""
+
+from typing import Annotated
+
+from typer import Option
+
+Json = Annotated[bool, Option("--json", help="Print one line of JSON for each input.")]
+Mode = Annotated[str | None, Option(help="guided (default), free or plain.", show_default=False)]
+Tone = Annotated[str | None, Option(help="beginner (default), expert or brief.", show_default=False)]
+Model = Annotated[str | None, Option(help="A GGUF file, a hub name, or a model on --server.", show_default=False)]
+Server = Annotated[str | None, Option(help="An OpenAI-compatible server on the LAN.", show_default=False)]
+NoCache = Annotated[bool, Option("--no-cache", help="Neither read nor write the store of finished narrations.")]

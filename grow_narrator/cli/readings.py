@@ -1,0 +1,89 @@
+"""Showing verdicts and narrations, as prose or as JSON Lines."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import typer
+
+from grow_narrator.cli.terminal import console, print_json, printable, say, warn
+from grow_narrator.narrator.language.writer import Narration
+from grow_narrator.narrator.service.narrator import Conversation
+from grow_narrator.verdicts.catalogue import Catalogue
+from grow_narrator.verdicts.host.errors import InputError, UngroundedError
+from grow_narrator.verdicts.verdict import Verdict
+
+_STYLES = {"finding": "bold red", "worth_your_eyes": "bold yellow", "healthy": "bold green"}
+
+
+def summarise(verdict: Verdict, catalogue: Catalogue) -> str:
+    names = [catalogue.conditions[key].name for key in verdict.candidates(catalogue)]
+    parts = [
+        verdict.status.replace("_", " ").capitalize(),
+        (verdict.crop or verdict.reason or "").replace("_", " "),
+        (" or " if verdict.relation == "one_of" else " and ").join(names),
+        "" if verdict.confidence is None else f"{verdict.confidence:.0%}",
+    ]
+    return " · ".join(filter(None, parts))
+
+
+class ReadingPrinter:
+    def __init__(self, catalogue: Catalogue, as_json: bool) -> None:
+        self._catalogue = catalogue
+        self._as_json = as_json
+        self._fallbacks_told: set[str] = set()
+        self._failed = False
+
+    @contextmanager
+    def one_input(self, source: str) -> Iterator[None]:
+        """A bad input costs one line, and the others are still done."""
+        try:
+            yield
+        except (InputError, UngroundedError) as error:
+            self._failed = True
+            if self._as_json:
+                print_json({"source": source, "error": str(error)})
+            else:
+                warn(str(error) if source in str(error) else f"{source}: {error}")
+
+    def exit(self) -> typer.Exit:
+        return typer.Exit(1 if self._failed else 0)
+
+    def verdict_only(self, source: str, verdict: Verdict) -> None:
+        if self._as_json:
+            print_json({"source": source, "verdict": verdict.to_json(), "narration": None})
+        else:
+            say(source, "dim")
+            say(summarise(verdict, self._catalogue), _STYLES.get(verdict.status, "bold"))
+
+    def reply(self, source: str, conversation: Conversation, ask: str | None = None) -> None:
+        if self._as_json:
+            narration = conversation.reply(ask)
+            line = {
+                "source": source,
+                "verdict": conversation.verdict.to_json(),
+                "narration": narration.to_json(),
+            }
+            print_json(line | ({"intent": narration.intent} if narration.intent else {}))
+        else:
+            self.verdict_only(source, conversation.verdict)
+            narration = self._streamed(lambda on_text: conversation.reply(ask, on_text), ask)
+        if narration.fallback and narration.fallback not in self._fallbacks_told:
+            self._fallbacks_told.add(narration.fallback)
+            warn(f"Plain mode answered, with no language model. {narration.fallback}")
+
+    def _streamed(self, reply: Callable[[Callable[[str], None]], Narration], ask: str | None) -> Narration:
+        pieces: list[str] = []
+
+        def show(piece: str) -> None:
+            if ask is not None and not pieces:
+                say(f"> {ask}", "italic")
+            pieces.append(piece)
+            if sys.stdout.isatty():
+                say(piece.strip())
+            else:
+                console().print(printable(piece), end="")
+
+        narration = reply(show)
+        console().print(end="\n" if sys.stdout.isatty() else "\n\n")
+        return narration

@@ -1,0 +1,50 @@
+"""Printing. Results go to stdout and all else to stderr, and nobody's text is read as markup."""
+
+import json
+import sys
+from collections.abc import Iterable, Sequence
+from functools import cache
+from typing import TYPE_CHECKING, Any, TypeVar
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+Step = TypeVar("Step")
+
+
+def printable(text: str) -> str:
+    """A file name can hold escape codes, or bytes that are not text."""
+    return "".join(letter if letter.isprintable() else "?" for letter in text)
+
+
+@cache
+def console() -> "Console":
+    from rich.console import Console
+
+    return Console(markup=False, highlight=False, emoji=False, soft_wrap=not sys.stdout.isatty())
+
+
+def say(text: str = "", style: str | None = None) -> None:
+    console().print(printable(text), style=style)
+
+
+def warn(text: str) -> None:
+    print(printable(text), file=sys.stderr)
+
+
+def print_json(line: Any) -> None:
+    # A progress bar's stand-in for stdout would wrap the line.
+    print(json.dumps(line), file=getattr(sys.stdout, "rich_proxied_file", sys.stdout), flush=True)
+
+
+def progress(steps: Sequence[Step], description: str) -> Iterable[Step]:
+    if len(steps) < 2 or not sys.stderr.isatty():
+        yield from steps
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    # On a shared screen, one console keeps printed results above the bar.
+    shared = sys.stdout.isatty()
+    with Progress(console=console() if shared else Console(stderr=True), transient=True, redirect_stdout=shared) as bar:
+        yield from bar.track(steps, description=description)

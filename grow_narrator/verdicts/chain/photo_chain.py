@@ -1,0 +1,139 @@
+"""Photo to verdict: quality, backbone, gates, then the crop's specialist."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from PIL import Image
+
+from grow_narrator.verdicts.catalogue import Catalogue
+from grow_narrator.verdicts.chain import gates
+from grow_narrator.verdicts.chain.backbone import Backbone
+from grow_narrator.verdicts.chain.decode import WORKING_SIDE, Photo, decode
+from grow_narrator.verdicts.chain.preprocess import balance, centre_square
+from grow_narrator.verdicts.chain.quality import has_colour_cast, unreadable_reason
+from grow_narrator.verdicts.chain.specialists import Opinion, Specialist, judge, load_specialist
+from grow_narrator.verdicts.host.errors import InputError, PackError, did_you_mean
+from grow_narrator.verdicts.host.onnx_session import Floats
+from grow_narrator.verdicts.ladder import Lean
+from grow_narrator.verdicts.pack_cards import Card
+from grow_narrator.verdicts.verdict import Verdict
+
+
+@dataclass(frozen=True)
+class ShadowResult:
+    """What an untrusted specialist thought. It is no Verdict, so it cannot be narrated."""
+
+    scores: tuple[dict[str, float], ...]
+    why_in_shadow: str
+
+
+@dataclass(frozen=True)
+class Examination:
+    verdict: Verdict
+    pictures: list[Image.Image]
+    """The photos that the verdict rests on, reduced."""
+    opinions: list[Opinion] = field(default_factory=list)
+    """One for each picture, from a trusted specialist only."""
+    shadow: ShadowResult | None = None
+
+
+@dataclass(frozen=True)
+class View:
+    """One picture after the gates. `stop` holds the verdict's fields if one of them stopped it."""
+
+    picture: Image.Image
+    stop: dict[str, Any] | None
+    tokens: Floats | None = None
+    scores: gates.GateScores | None = None
+
+
+def gate_stop(scores: gates.GateScores, colour_cast: bool) -> dict[str, Any] | None:
+    if colour_cast and scores.plant >= gates.SURELY_NO_PLANT_BELOW:
+        return {"status": "unreadable", "reason": "colour_cast"}
+    if scores.plant < gates.PLANT_FROM:
+        return {"status": "no_plant", "gates": {"plant": round(scores.plant, 2)}}
+    if scores.seedling >= gates.SEEDLING_FROM:
+        return {"status": "seedling", "gates": {"seedling": round(scores.seedling, 2)}}
+    return None
+
+
+class PhotoChain:
+    def __init__(self, pack_folders: Mapping[str, Path], catalogue: Catalogue, threads: int, lean: Lean) -> None:
+        self._folders = pack_folders
+        self._cards = {crop: Card.read(folder) for crop, folder in pack_folders.items()}
+        self._catalogue = catalogue
+        self._threads = threads
+        self._lean = lean
+        self._specialists: dict[str, Specialist] = {}
+        for crop, card in self._cards.items():
+            if card.crop != crop:
+                raise PackError(f"{pack_folders[crop]} holds a pack for {card.crop}", f"Name the folder {card.crop}.")
+
+    @cached_property
+    def backbone(self) -> Backbone:
+        return Backbone(self._threads)
+
+    @cached_property
+    def _gates(self) -> gates.Gates:
+        return gates.Gates()
+
+    def known_crop(self, name: str) -> str:
+        crop = self._catalogue.crop_id(name)
+        if crop not in self._catalogue.crops and crop not in self._cards:
+            hint = did_you_mean(crop, [*self._catalogue.crops, *self._cards])
+            raise InputError(
+                f"The crop {name!r} is unknown; {hint}", "Use that, or add the crop to your catalogue.toml."
+            )
+        return crop
+
+    def examine(self, photos: Sequence[Photo], crop: str | None = None) -> Examination:
+        """Several photos are taken as one plant. `crop` settles the crop, but not whether there is a plant."""
+        crop = self.known_crop(crop) if crop else None
+        views = [self.look(decode(photo)) for photo in photos]
+        passed = [(photo, view) for photo, view in zip(photos, views, strict=True) if not view.stop]
+        if not passed:
+            fields = (views[0].stop or {}) | {"crop": crop}
+            return Examination(Verdict.parse(fields, self._catalogue), [views[0].picture])
+
+        pictures = [view.picture for _, view in passed]
+        scores = [view.scores for _, view in passed if view.scores]
+        gate_fields = {"plant": round(min(one.plant for one in scores), 2)}
+        if not crop:
+            crop, share = gates.route(scores)
+            gate_fields["crop"] = round(share, 2)
+        unsupported = Verdict.parse({"status": "unsupported_crop", "crop": crop, "gates": gate_fields}, self._catalogue)
+        card = self._cards.get(crop or "")
+        if not card or card.kind == "none":
+            return Examination(unsupported, pictures)
+
+        if card.crop not in self._specialists:
+            self._specialists[card.crop] = load_specialist(card, self._folders[card.crop], self._threads)
+        side = side_wanted_by(card)
+        opinions = [
+            self._specialists[card.crop](view.picture if side == WORKING_SIDE else decode(photo, side), view.tokens)
+            for photo, view in passed
+            if view.tokens is not None
+        ]
+        if why := card.why_in_shadow:
+            return Examination(unsupported, pictures, shadow=ShadowResult(tuple(one.scores for one in opinions), why))
+        wide = all(one.wide >= gates.WIDE_FROM for one in scores)
+        extra: dict[str, Any] = {"gates": gate_fields, "packs": {card.crop: card.version}}
+        return Examination(
+            judge(card, opinions, self._catalogue, wide=wide, lean=self._lean, **extra), pictures, opinions
+        )
+
+    def look(self, picture: Image.Image, *, balanced: bool = True) -> View:
+        pixels = centre_square(picture)
+        if reason := unreadable_reason(pixels):
+            return View(picture, {"status": "unreadable", "reason": reason})
+        tokens = self.backbone.tokens(balance(pixels) if balanced else pixels)
+        scores = self._gates(tokens)
+        return View(picture, gate_stop(scores, has_colour_cast(pixels)), tokens, scores)
+
+
+def side_wanted_by(card: Card) -> int:
+    """An imported classifier may want more pixels than the backbone does."""
+    return max(card.preprocessing.side if card.preprocessing else 0, WORKING_SIDE)
