@@ -13,6 +13,10 @@ _NEGATION = re.compile(
     r"\b(?:not|cannot|no|never|nothing|neither|without|unable|avoid"
     r"|beyond|far from|hard to|unsure|unclear|miss\w*|slip)\b"
 )
+# How soon to act, and which sign goes with which condition, are not details.
+_ESSENTIAL = re.compile(r"\btoday\b|\bweek\b|three days|\(.*?\)")
+_IF_CONFIRMED = re.compile(r"if that confirms it, (.*)")
+_CONDITIONAL = re.compile(r"\b(?:if|once|when)\b", re.IGNORECASE)
 
 
 def _stem(word: str) -> str:
@@ -44,11 +48,15 @@ def unsupported(sentence: str, facts: Sequence[str]) -> Iterator[Problem]:
     negated = [bool(_NEGATION.search(simplify(fact))) for fact in sources]
     if said and sources and bool(_NEGATION.search(simplify(sentence))) not in negated:
         yield Problem("unsupported", "a negation is added or dropped")
+    for only_if_confirmed in filter(None, map(_IF_CONFIRMED.search, facts)):
+        act = _content(only_if_confirmed[1].split()[0])
+        if act & said and not _CONDITIONAL.search(sentence):
+            yield Problem("unchecked_destruction", "the condition is dropped from a step that cannot be undone")
 
 
 def left_out(text: str, facts: Sequence[str]) -> Iterator[Problem]:
     said = _content(text)
     for fact in facts:
-        words = _content(fact)
-        if len(words & said) < COVERED_FROM * len(words) or ("today" in words) > ("today" in said):
+        words = _content(fact) - _content(" ".join(other for other in facts if other != fact))
+        if len(words & said) < COVERED_FROM * len(words) or _content(" ".join(_ESSENTIAL.findall(fact))) - said:
             yield Problem("omission", fact)

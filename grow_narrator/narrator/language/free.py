@@ -14,7 +14,8 @@ from grow_narrator.prompts.loader import render
 
 TEMPERATURES = (0.3, 0.6, 0.8)
 """One for each attempt."""
-MAX_SENTENCES = 3
+MAX_SENTENCES = 4
+"""After the opening, and counting any warning."""
 MAX_TOKENS = 160
 MAX_CHARACTERS = 900
 
@@ -26,9 +27,9 @@ def facts_of(brief: Brief) -> list[str]:
 def free_prompt(brief: Brief) -> list[Message]:
     examples = render("models/free_examples").split("¶")
     return [
-        Message(role="system", content=render("models/free_system", tone=brief.tone)),
+        Message(role="system", content=render("models/free_system")),
         *(Message(role=("user", "assistant")[index % 2], content=turn.strip()) for index, turn in enumerate(examples)),
-        Message(role="user", content=render("models/free_brief", opening=brief.opening, facts=facts_of(brief))),
+        Message(role="user", content=render("models/free_brief", tone=brief.tone, facts=facts_of(brief))),
     ]
 
 
@@ -48,7 +49,7 @@ def free_drafts(
                 problems += checker.check(brief.verdict, f"{brief.opening} {body}", brief.ask, finished=False).problems
                 problems += unsupported(sentence, [brief.opening, *facts])
                 # Once every fact is covered, whatever the model might add is only a risk.
-                if problems or count == MAX_SENTENCES or not any(left_out(body, facts)):
+                if problems or count + bool(brief.warning) == MAX_SENTENCES or not any(left_out(body, facts)):
                     break
         yield (
             body,
