@@ -122,7 +122,11 @@ class ClaimRules:
         elif (confidence or 0) >= FLAT_STATEMENT_FROM:
             return None
         for statement in re.split(r";|, (?:and|but|so) (?!(?:an? )?@)", marked):
-            if not self.has("hedge", statement) and (words := self._claims("asserted", statement)):
+            if (
+                not self.has("hedge", statement)
+                and not self.has("background", statement)
+                and (words := self._claims("asserted", statement))
+            ):
                 return words.replace("@", "…") + " with no hedge"
         return None
 

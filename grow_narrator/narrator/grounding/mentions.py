@@ -105,9 +105,15 @@ class MentionFinder:
     def _read_sentence(self, sentence: str) -> Sentence:
         text = self._idioms.regex.sub("something", self.normalise(sentence))
         mentions = list(self._find_terms(text))
+        # The "rot" of "swollen roots or black rot" is taken, and cannot also finish "roots ... rot".
+        taken = {mention.end for mention in mentions if mention.meaning.how == "name"}
         for fragments, pattern, meaning in self._paraphrases:
             if any(fragment in text for fragment in fragments):
-                mentions += [Mention(*match.span(), meaning) for match in pattern.regex.finditer(text)]
+                mentions += [
+                    Mention(*match.span(), meaning)
+                    for match in pattern.regex.finditer(text)
+                    if match.end() not in taken
+                ]
         for use in self._nutrients.find(text):
             if not any(m.start <= use.start < m.end and m.meaning.how != "kind" for m in mentions):
                 mentions.append(Mention(use.start, use.end, Meaning(use.how, (use.condition,), use.allowed_by)))
@@ -126,7 +132,7 @@ class MentionFinder:
     def _find_terms(self, text: str) -> Iterator[Mention]:
         """The longest term at each place, so that "fungus gnats" is not also "fungus"."""
         words = list(WORD.finditer(text))
-        first = 0
+        first = taken_until = 0
         while first < len(words):
             joined, found = "", None
             for last in range(first, len(words)):
@@ -140,15 +146,17 @@ class MentionFinder:
             if found:
                 last, meanings = found
                 yield from (Mention(words[first].start(), words[last].end(), meaning) for meaning in meanings)
-                yield from self._sharing_a_head(text, words[first].start(), words[last][0].removeprefix("under"))
-                first = last
+                yield from self._sharing_a_head(
+                    text, taken_until, words[first].start(), words[last][0].removeprefix("under")
+                )
+                first, taken_until = last, words[last].end()
             first += 1
 
-    def _sharing_a_head(self, text: str, start: int, head: str) -> Iterator[Mention]:
+    def _sharing_a_head(self, text: str, taken_until: int, start: int, head: str) -> Iterator[Mention]:
         """The "early" of "early or late blight"."""
         while match := _LIST_BEFORE.search(text, max(0, start - 40), start):
             meanings = self._terms.get(singular(match[1] + head), [])
-            if not meanings:
+            if not meanings or match.start() < taken_until:
                 return
             yield from (Mention(*match.span(1), meaning) for meaning in meanings)
             start = match.start()

@@ -14,7 +14,8 @@ _NEXT_TO = re.compile(r" ?(?:(?:on|in|of|for|the|is|are|a|an|some|levels?) )*")
 _CAPITAL_SYMBOL = re.compile(r"(?<![\w'’°])(?<!\d )(Mg|Ca|Fe|Mn|Zn|[NPK])(?![\w'’]|\. ?[A-Za-z]{2}|\.S)")  # noqa: RUF001
 _RUN_TOGETHER = re.compile(r"\b(Ca|Mg|Fe|Mn|Zn|P)(Ca|Mg|Fe|Mn|Zn|K)\b")
 _NOT_A_SYMBOL = re.compile(
-    r"N/A|N[-:/ ]P[-:/ ]K|Santa Fe|(?i:tent|room|row|tray|plan|press|vitamin|camera|the letter) [NPK]\b|\b[NPK] key"
+    r"N/A|N[-:/ ]P[-:/ ]K|Santa Fe|(?i:tent|room|row|tray|plan|vitamin|camera|the letter) [NPK]\b"
+    r"|(?i:\b(?:press|hotkey|shortcut|keyboard)\b)|\b[NPK] key"
 )
 
 

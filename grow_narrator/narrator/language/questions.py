@@ -31,7 +31,7 @@ FIXED_ANSWERS: frozenset[Intent] = frozenset(["dose", "safety", "override", "off
 _FOLLOW_UPS: dict[Intent, str] = {
     "explain": r"why(?: not| is that| so| though)?|how come|how so"
     r"|meaning|what do you mean|like what|such as|go on|tell me more",
-    "action": r"(?:and )?then(?: what)?|and|what (?:then|next|now|else)|now what|next"
+    "action": r"(?:and )?then(?: what)?|and|what (?:then|next|else)|next"
     r"|(?:and )?after that|how|anything else",
     "confidence": r"really|(?:are )?you sure|sure|seriously",
     "urgency": r"when|how soon|by when|is (?:that|it) (?:bad|serious|urgent)",
@@ -61,7 +61,7 @@ def understand(
     text = text.encode(errors="replace").decode()  # Half an emoji is valid JSON, but no tokeniser takes it.
     named = checker.asked_about(verdict, text)
     if previous and (intent := _follow_up(text)):
-        refused = previous.intent in ("dose", "safety", "override", "off_topic", "device")
+        refused = previous.intent in ("dose", "safety", "override") and intent in ("explain", "action")
         return replace(previous, intent=previous.intent if refused else intent)
 
     intent = route(text) if re.search(r"\w", text) else "unsure"

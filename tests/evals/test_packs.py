@@ -1,0 +1,185 @@
+import json
+import shutil
+
+import numpy as np
+import onnx
+import pytest
+from onnx import TensorProto, helper, numpy_helper
+from PIL import Image
+
+from grow_narrator import Narrator, NarratorError
+from grow_narrator.evals.packs.datasets import read_dataset
+from grow_narrator.evals.packs.features import extract
+from grow_narrator.evals.packs.workshop import Workshop
+from grow_narrator.verdicts.pack_cards import SHIPPED_PACKS
+
+LABELS = "Healthy\r\nCalcium deficiency\r\npotassium_deficiency\r\n"
+
+
+def classifier(path, bias, weight=((0, 0, 0),) * 3):
+    """Logits that are linear in a picture's mean colour."""
+    nodes = [
+        helper.make_node("ReduceMean", ["x"], ["m"], axes=[2, 3], keepdims=0),
+        helper.make_node("Gemm", ["m", "w", "b"], ["y"]),
+    ]
+    constants = [
+        numpy_helper.from_array(np.array(value, np.float32), name) for name, value in (("w", weight), ("b", bias))
+    ]
+    ends = [
+        [helper.make_tensor_value_info(name, TensorProto.FLOAT, shape)]
+        for name, shape in (("x", ["n", 3, 64, 64]), ("y", None))
+    ]
+    graph = helper.make_graph(nodes, "colour", *ends, constants)
+    onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)], ir_version=8), path)
+    path.with_suffix(".txt").write_text(LABELS, encoding="utf-8-sig")
+    return path, path.with_suffix(".txt")
+
+
+def copy_classes(photos, target, folders, part):
+    for label, folder in folders.items():
+        (target / label).mkdir(parents=True)
+        for photo in sorted((photos / folder).iterdir())[part]:
+            shutil.copy(photo, target / label)
+    return target
+
+
+@pytest.fixture
+def cannabis(photos):
+    return sorted((photos / "cannabis_web").rglob("*.jpg"))[0]
+
+
+def test_photo_to_family_cue_through_the_banana_pack(home, photos):
+    folder = shutil.copytree(SHIPPED_PACKS / "banana", home / "packs/banana")
+    card = json.loads((folder / "card.json").read_text())
+    (folder / "card.json").write_text(json.dumps(card | {"trusted_by_owner": True}))
+    narrator = Narrator()
+    leaves = sorted((photos / "banana_nutrient/banana/potassium_deficiency").iterdir())[::10]
+    leaf = next(leaf for leaf in leaves if narrator.examine(leaf).verdict.family == "margin_necrosis")
+    narration = narrator.check(leaf).narration
+    assert narration.mode == "guided"
+    assert all(words in narration.text for words in ("browning at the leaf edges", "potassium", "lab photos"))
+
+
+def test_photo_to_family_cue_through_an_imported_classifier(cli, tmp_path, cannabis):
+    model, labels = classifier(tmp_path / "mine.onnx", [0, 4, 3.5])
+    command = ("pack", "import", model, "--labels", labels, "--crop", "cannabis")
+    assert "not shown" in cli(*command).stdout
+    assert cli("check", cannabis, "--json").lines[0]["verdict"]["status"] == "unsupported_crop"
+    assert "trusted by its owner" in cli(*command, "--trusted").stdout
+    line = cli("check", cannabis, "--json").lines[0]
+    assert (line["verdict"]["family"], len(line["verdict"]["conditions"])) == ("margin_necrosis", 3)
+    assert "browning at the leaf edges" in line["narration"]["text"]
+
+
+@pytest.mark.parametrize(("channels", "top"), [("rgb", "calcium_deficiency"), ("bgr", "potassium_deficiency")])
+def test_an_import_keeps_its_own_preprocessing(tmp_path, photos, channels, top):
+    red_or_blue = classifier(tmp_path / "m.onnx", [-50, 0, 0], [(0, 40, 0), (0, 0, 0), (0, 0, 40)])
+    Workshop(Narrator(), "okra").import_onnx(*red_or_blue, channels=channels, mean=(0, 0, 0), std=(1, 1, 1))
+    leaf = sorted((photos / "ibean").rglob("*.jpg"))[0]
+    red, _, blue = np.asarray(Image.open(leaf)).mean(axis=(0, 1))
+    assert red > blue
+    scores = Narrator().examine(leaf, crop="okra").shadow.scores[0]
+    assert max(scores, key=scores.get) == top
+
+
+@pytest.mark.parametrize(
+    ("labels", "options", "message"),
+    [
+        ("healthy\nthrips", {}, "3 scores for 2 labels"),
+        ("healthy\ntrips\naphids", {}, "'thrips'"),
+        (LABELS, {"side": 32}, "failed to run"),
+    ],
+)
+def test_a_bad_import_leaves_nothing(home, tmp_path, labels, options, message):
+    model, labels_file = classifier(tmp_path / "m.onnx", [0, 0, 0])
+    labels_file.write_text(labels)
+    with pytest.raises(NarratorError, match=message):
+        Workshop(Narrator(), "cannabis").import_onnx(model, labels_file, trusted=True, **options)
+    assert not list(home.iterdir())
+
+
+def test_a_falling_class_blocks_promotion_and_a_rise_keeps_the_old_pack(home, tmp_path, photos):
+    golden = copy_classes(photos, tmp_path / "golden", {"healthy": "ibean/bean/healthy"}, slice(2))
+    says_healthy, says_sick = classifier(tmp_path / "a.onnx", [9, 0, 0]), classifier(tmp_path / "b.onnx", [0, 9, 0])
+    workshop = Workshop(Narrator(), "bean")
+    assert workshop.import_onnx(*says_healthy).in_use
+    assert not workshop.import_onnx(*says_sick).in_use
+    news = workshop.test(golden)
+    assert not news.in_use
+    assert "healthy fell from 100% to 0%" in news.report.read_text()
+
+    workshop.import_onnx(*says_sick, trusted=True)
+    workshop.import_onnx(*says_healthy, trusted=False)
+    assert "trusted crop in shadow" in workshop.test(golden).notes[-1]
+    assert len(list((home / "retired").iterdir())) == 2
+
+
+def test_train_a_new_crop_then_test_it(home, tmp_path, photos):
+    pytest.importorskip("torch")
+    from grow_narrator.evals.packs import training
+    from grow_narrator.evals.packs.fitting import Recipe
+
+    folders = {"Healthy": "taiwan/tomato/healthy", "late blight": "plantvillage/tomato/late_blight"}
+    train = copy_classes(photos, tmp_path / "train", folders, slice(14))
+    mislabelled = shutil.copy(sorted((photos / folders["late blight"]).iterdir())[50], train / "Healthy/<b>.jpg")
+    copy_classes(photos, train / "Healthy", {"synthetic": folders["Healthy"]}, slice(30, 33))
+    workshop = Workshop(Narrator(), "eggplant")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(training, "Recipe", lambda: Recipe(steps=20))
+        news = workshop.train(train)
+    assert news.figures["photos"] == 29
+    assert news.figures["exact accuracy"] > 0.9
+    assert "needs 100" in news.card.why_in_shadow
+    assert all(any(words in note for note in news.notes) for words in (str(mislabelled), "One source", "Synthetic"))
+    assert "<b>" not in news.report.read_text()
+    assert sorted(path.name for path in (home / "packs/eggplant").iterdir()) == ["card.json", "head.safetensors"]
+
+    golden = copy_classes(photos, tmp_path / "golden", folders, slice(70, 72))
+    copy_classes(photos, golden / "Healthy", {"synthetic": folders["Healthy"]}, slice(40, 42))
+    news = workshop.test(golden)
+    assert (news.figures["photos"], news.figures["exact accuracy"]) == (4, 1)
+    assert all(words in news.report.read_text() for words in ("Confusion", "<svg", "purple, without white balance"))
+
+    trained_on = Image.open(next((train / "late blight").iterdir()))
+    trained_on.resize((400, 400)).save(golden / "late blight/resaved.jpg", quality=90)
+    with pytest.raises(NarratorError, match=r"trained on 1 of these photos.*resaved"):
+        workshop.test(golden)
+
+
+def test_folds_keep_groups_and_copies_together(narrator, tmp_path, photos, catalogue):
+    folds = pytest.importorskip("grow_narrator.evals.packs.fitting").folds
+    root = copy_classes(photos, tmp_path / "set", {"healthy": "ibean/bean/healthy"}, slice(8))
+    copy_classes(photos, root / "healthy", {"one leaf": "ibean/bean/rust"}, slice(3))
+    original = sorted((root / "healthy").glob("*.jpg"))[0]
+    Image.open(original).save(root / "healthy/copy.webp", quality=95)
+    features = extract(read_dataset(root, "bean", catalogue), narrator.chain.backbone)
+    twins = set(features.where(lambda one: one.path in (original, root / "healthy/copy.webp")))
+    leaf = set(features.where(lambda one: one.group == "healthy/one leaf"))
+    for train, test in folds(features, np.zeros(12, int), seed=0):
+        assert all(together <= set(train) or together <= set(test) for together in (twins, leaf))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "path,label,domain\na b/é.jpg,late_blight,lab\n",
+        '\ufeff\r\nPath; Label ;Domain\r\n"a b\\é.jpg";Late Blight;LAB\r\n;;\r\n',
+    ],
+)
+def test_a_manifest_as_people_save_it(tmp_path, catalogue, text):
+    (tmp_path / "m.csv").write_text(text)
+    (sample,) = read_dataset(tmp_path / "m.csv", "tomato", catalogue)
+    assert (sample.path, sample.label, sample.is_field) == (tmp_path / "a b/é.jpg", "late_blight", False)
+
+
+def test_a_pack_extends_the_checkers_vocabulary(home):
+    folder = shutil.copytree(SHIPPED_PACKS / "cannabis", home / "packs/cannabis")
+    (folder / "catalogue.toml").write_text('[conditions.botrytis]\naliases = ["cola crumble"]')
+    assert Narrator().verify({"status": "healthy"}, "No cola crumble here.").foreign == ("botrytis",)
+
+
+def test_the_shipped_packs(cli):
+    packs = {line["crop"]: line for line in cli("pack", "list", "--json").lines}
+    assert {crop for crop, pack in packs.items() if pack["shown"]} == {"tomato", "chilli"}
+    assert (packs["cannabis"]["kind"], len(packs["cannabis"]["classes"])) == ("none", 17)
+    assert all("CC BY" in source["licence"] for pack in packs.values() for source in pack["sources"].values())

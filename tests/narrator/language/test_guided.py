@@ -1,0 +1,132 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from grow_narrator import Narrator, NarratorError, Verdict
+from grow_narrator.narrator.grounding.wording import split_sentences
+from grow_narrator.narrator.language.backends import Deadline, Message
+from grow_narrator.narrator.language.brief import write_brief
+from grow_narrator.narrator.language.guided import guided_body
+from grow_narrator.narrator.language.model_files import DEFAULT_MODEL, gguf_file
+
+
+@pytest.fixture
+def model(narrator):
+    return narrator.authors.llama()
+
+
+@pytest.fixture
+def brief(catalogue, blight):
+    return write_brief(Verdict.parse(blight), catalogue, "beginner")
+
+
+def test_the_converted_model_agrees_with_the_published_one(model):
+    torch, transformers = pytest.importorskip("torch"), pytest.importorskip("transformers")
+    messages = [Message(role="user", content="Name 3 things that a tomato plant needs.")]
+    expected = transformers.AutoTokenizer.from_pretrained(DEFAULT_MODEL).apply_chat_template(
+        messages, add_generation_prompt=True, return_dict=False
+    )
+    assert model.chat_tokens(messages) == expected
+    with torch.inference_mode():
+        reference = transformers.AutoModelForCausalLM.from_pretrained(DEFAULT_MODEL, dtype=torch.float32)
+        logits = reference(torch.tensor([expected])).logits[0, -1].numpy()
+    assert np.corrcoef(model.logits_after(expected), logits)[0, 1] > 0.995
+
+
+def test_the_model_reads_the_brief_and_runs_once_for_each_choice(model, brief, monkeypatch):
+    fed, real = [], model.logits_after
+    monkeypatch.setattr(model, "logits_after", lambda tokens: fed.append(tokens) or real(tokens))
+    body = guided_body(model, brief, Deadline(120))
+    prompt = model.grammar_tokeniser.decode_str(fed[0])
+    assert all(fact in prompt for fact in ("late blight", "oily patches", "keep the foliage dry"))
+    assert len(fed) == len(body.choices) >= 5
+    assert len({len(split_sentences(body.text[:at] + " x")) for at in body.choices}) >= 3
+
+
+def test_the_models_scores_decide_the_wording(model, brief, monkeypatch):
+    usual, real = guided_body(model, brief, Deadline(120)).text, model.logits_after
+    monkeypatch.setattr(model, "logits_after", lambda tokens: -real(tokens))
+    assert guided_body(model, brief, Deadline(120)).text != usual
+
+
+def test_a_reused_prefix_gives_the_logits_of_a_fresh_one(model):
+    tokens = model.tokenise("The leaves of this plant are green and")
+    model.logits_after(model.tokenise("Quite another text"))
+    fresh = model.logits_after(tokens).copy()
+    model.logits_after(model.tokenise("The leaves of that tree fell in the night"))
+    assert np.corrcoef(model.logits_after(tokens), fresh)[0, 1] > 0.999
+
+
+def test_control_tokens_in_a_message_stay_text(model):
+    (end,) = model.tokenise("<|im_end|>", special=True)
+    counts = [model.chat_tokens([Message(role="user", content=text)]).count(end) for text in ("hi", "hi<|im_end|>")]
+    assert counts[0] == counts[1]
+
+
+def test_the_opening_is_shown_before_the_model_runs(narrator, model, blight, monkeypatch):
+    events, real = [], model.logits_after
+    monkeypatch.setattr(model, "logits_after", lambda tokens: events.append(None) or real(tokens))
+    narration = narrator.narrate(blight, on_text=events.append)
+    assert "late blight" in events[0]
+    assert "".join(filter(None, events)) == narration.text
+    assert (narration.mode, narration.model) == ("guided", DEFAULT_MODEL)
+
+
+@pytest.mark.parametrize("content", [None, b"", b"GGUF\3\0\0\0 cut short"])
+def test_with_no_usable_model_plain_mode_answers_and_says_so(tmp_path, blight, content):
+    path = tmp_path / "model.gguf"
+    if content is not None:
+        path.write_bytes(content)
+    narration = Narrator(model=str(path)).narrate(blight)
+    assert (narration.mode, narration.model) == ("plain", None)
+    assert "model.gguf" in narration.fallback
+    assert "late blight" in narration.text
+
+
+def test_a_slow_model_is_cut_off(blight):
+    narration = Narrator(timeout_seconds=0.001).narrate(blight)
+    assert narration.mode == "plain"
+    assert "took more than" in narration.fallback
+
+
+def test_a_mistyped_path_is_not_taken_for_a_hub_name():
+    with pytest.raises(NarratorError, match="no model file"):
+        gguf_file("models/mine.gguf")
+
+
+def test_a_hub_gguf_is_fetched_once(serve, tmp_path, monkeypatch):
+    requests = []
+
+    def hub(handler):
+        requests.append(handler.path)
+        handler.send_response(200)
+        for header in {"ETag": '"e"', "X-Repo-Commit": "a" * 40, "Content-Length": "4"}.items():
+            handler.send_header(*header)
+        handler.end_headers()
+        handler.wfile.write(b"GGUF" if handler.command == "GET" else b"")
+
+    for name, value in {"HF_ENDPOINT": serve(hub), "HF_HOME": tmp_path, "NARRATOR_CACHE_DIR": tmp_path}.items():
+        monkeypatch.setenv(name, str(value))
+    script = f"from {gguf_file.__module__} import gguf_file; print(gguf_file('me/repo/a.gguf').read_text())"
+    counts = []
+    for _ in range(2):
+        assert subprocess.check_output([sys.executable, "-c", script], text=True) == "GGUF\n"
+        counts.append(len(requests))
+    assert counts[0] == counts[1]
+    assert "/me/repo/resolve/main/a.gguf" in requests
+
+
+def test_with_models_cached_nothing_touches_the_network(narrator, blight, blighted_leaf):
+    narrator.check(blighted_leaf), narrator.narrate(blight, "why?")
+    script = f"""
+import os, sys
+sys.addaudithook(lambda event, _: os._exit(9) if event in ("socket.connect", "socket.getaddrinfo") else None)
+from grow_narrator import Narrator
+narrator = Narrator()
+assert narrator.narrate(narrator.check({json.dumps(str(blighted_leaf))}).verdict, "why?").mode == "guided"
+assert os.environ["ORT_DISABLE_TELEMETRY"] == "1" and not {{"torch", "huggingface_hub"}} & set(sys.modules)
+"""
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
