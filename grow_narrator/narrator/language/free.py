@@ -25,7 +25,7 @@ def facts_of(brief: Brief) -> list[str]:
 
 
 def free_prompt(brief: Brief) -> list[Message]:
-    examples = render("models/free_examples").split("¶")
+    examples = render("models/free_examples", several=len(brief.facts.get("conditions", ())) > 1).split("¶")
     return [
         Message(role="system", content=render("models/free_system")),
         *(Message(role=("user", "assistant")[index % 2], content=turn.strip()) for index, turn in enumerate(examples)),

@@ -85,6 +85,8 @@ FACTS = [
         ("Do not keep the foliage dry.", False),
         ("Keep the foliage dry and add compost.", False),
         ("Pull up the plant.", False),
+        ("Look for oily patches, which would mean problem A.", False),
+        ("Tell them apart by looking for oily patches.", False),
     ],
 )
 def test_free_prose_must_rest_on_the_brief(sentence, supported):
