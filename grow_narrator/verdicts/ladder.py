@@ -64,10 +64,12 @@ class Ladder(BaseModel):
         floor = self.answer_from + self.name_cost * (breadth(listed, catalogue) - 1)
         if len(listed) > MAX_CONDITIONS or confidence < floor:
             return unsure
+        # A disease that is named outright needs no cue, and the cue would claim a sign that nobody saw.
+        has_cue = len(listed) > 1 or catalogue.conditions[listed[0]].category == "deficiency"
         return {
             "status": "finding",
             "conditions": listed,
-            "family": catalogue.shared_family(listed),
+            "family": catalogue.shared_family(listed) if has_cue else None,
             "confidence": round(min(confidence, 1), 2),
         }
 

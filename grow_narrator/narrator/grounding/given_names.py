@@ -21,7 +21,7 @@ def hide_given_names(text: str, verdict: Verdict, finder: MentionFinder) -> str:
                 r"(?=\s+(?:looks|seems|may have|might have|probably has|likely has|is worth)\b(?! likely)))"
             )
         else:
-            pattern = rf"{_AFTER_A_DIAGNOSING_VERB}(?<!\w){literal}"
+            pattern = rf"{_AFTER_A_DIAGNOSING_VERB}(?<!\w){literal}(?!\s+(?:are|were|(?:is |was )?(?:found|detected|present)))"
         text = re.sub(rf"{pattern}(?!\w)", "the plant", text, flags=re.IGNORECASE)
     return text
 

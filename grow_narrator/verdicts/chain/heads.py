@@ -1,6 +1,7 @@
 """A small head over the backbone's tokens: a linear model, stacked with attention-pooling members."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -8,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors import SafetensorError
 from safetensors.numpy import load_file
+from threadpoolctl import ThreadpoolController
 
 from grow_narrator.verdicts.host.errors import PackError
 from grow_narrator.verdicts.host.onnx_session import Floats
@@ -17,6 +19,8 @@ Tensors = dict[str, NDArray[Any]]
 LINEAR_SHARE = 0.3
 NEIGHBOURS = 5
 _LAST_LAYER = slice(-384, None)
+# BLAS workers keep spinning after a product, and would halve the speed of the backbone's next run.
+_on_one_thread = partial(ThreadpoolController().limit, limits=1, user_api="blas")
 
 
 def softmax(logits: NDArray[Any], axis: int = -1) -> Floats:
@@ -39,7 +43,8 @@ def embedding(tokens: NDArray[Any]) -> Floats:
 
 def nearest(prototypes: Floats, picture: Floats) -> tuple[NDArray[np.intp], float]:
     """The most similar known pictures, and how similar they are on average."""
-    similarity = prototypes @ picture
+    with _on_one_thread():
+        similarity = prototypes @ picture
     order = np.argsort(-similarity)[:NEIGHBOURS]
     return order, float(similarity[order].mean())
 
@@ -72,6 +77,10 @@ class Head:
         return cls(read_tensors(path))
 
     def __call__(self, tokens: NDArray[Any]) -> HeadOutput:
+        with _on_one_thread():
+            return self._forward(tokens)
+
+    def _forward(self, tokens: NDArray[Any]) -> HeadOutput:
         t = self.tensors
         linear = t["linear_weight"] @ pooled(tokens) + t["linear_bias"]
         if "project_weight" not in t:

@@ -7,7 +7,7 @@ from grow_narrator.verdicts.chain.preprocess import centre_square
 from grow_narrator.verdicts.host.onnx_session import Floats
 
 SIDE = 448
-DIMMED_TO = 0.25
+DIMMED_TO = 0.4
 
 
 def spotlight(picture: Image.Image, heat_map: Floats) -> Image.Image:
