@@ -5,7 +5,8 @@ import re
 from grow_narrator.narrator.grounding.mentions import MentionFinder
 from grow_narrator.verdicts.verdict import Verdict
 
-_AFTER_A_DIAGNOSING_VERB = r"(?<!\bhas )(?<!\bhave )(?<!\bgot )(?<!\bbe )(?<!\blike )(?<!suffering from )"
+_NOT_AFTER_A_DIAGNOSING_VERB = r"(?<!\bhas )(?<!\bhave )(?<!\bgot )(?<!\bbe )(?<!\blike )(?<!suffering from )"
+_NOT_BEFORE_A_SIGHTING = r"(?!\s+(?:are|were|(?:is |was )?(?:found|detected|present)))"
 
 
 def hide_given_names(text: str, verdict: Verdict, finder: MentionFinder) -> str:
@@ -21,7 +22,7 @@ def hide_given_names(text: str, verdict: Verdict, finder: MentionFinder) -> str:
                 r"(?=\s+(?:looks|seems|may have|might have|probably has|likely has|is worth)\b(?! likely)))"
             )
         else:
-            pattern = rf"{_AFTER_A_DIAGNOSING_VERB}(?<!\w){literal}(?!\s+(?:are|were|(?:is |was )?(?:found|detected|present)))"
+            pattern = rf"{_NOT_AFTER_A_DIAGNOSING_VERB}(?<!\w){literal}{_NOT_BEFORE_A_SIGHTING}"
         text = re.sub(rf"{pattern}(?!\w)", "the plant", text, flags=re.IGNORECASE)
     return text
 
