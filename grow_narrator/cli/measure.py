@@ -1,6 +1,5 @@
 """`narrator eval` and `narrator bench`."""
 
-import json
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -98,7 +97,7 @@ def bench(
     narrator = Narrator(mode="guided", tone=tone, model=model, cache=False)
     figures = bench_narration(narrator, rounds) | bench_photo(narrator, rounds, photo)
     if as_json:
-        print(json.dumps({"model": narrator.settings.model, "threads": narrator.settings.threads} | figures))
+        print_json({"model": narrator.settings.model, "threads": narrator.settings.threads} | figures)
         return
     say(f"{narrator.settings.model}, {narrator.settings.threads} threads, warm, store off", "dim")
     for name, row in figures.items():

@@ -200,6 +200,10 @@ class Verdict(BaseModel):
         """The conditions that a narration must name, and the only ones that it may."""
         return self.conditions or (catalogue.members(self.family) if self.family else ())
 
+    def is_undecided(self, catalogue: Catalogue) -> bool:
+        """True for "one of these"."""
+        return len(self.candidates(catalogue)) > 1 and self.relation == "one_of"
+
     @property
     def certainty(self) -> Certainty:
         sure = (self.confidence or 0) >= LIKELY_FROM and not {"thin_evidence", "lab_only"} & set(self.cautions)

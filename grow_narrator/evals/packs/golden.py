@@ -11,7 +11,7 @@ from grow_narrator.evals.packs.datasets import Sample
 from grow_narrator.evals.packs.features import NEAR_DUPLICATE_FROM, Features, Progress, extract, no_progress
 from grow_narrator.evals.packs.scoring import Outcome, recall_by_class
 from grow_narrator.verdicts.catalogue import Catalogue
-from grow_narrator.verdicts.chain.decode import decode
+from grow_narrator.verdicts.chain.decode import WORKING_SIDE, decode
 from grow_narrator.verdicts.chain.gates import WIDE_FROM
 from grow_narrator.verdicts.chain.heads import read_tensors
 from grow_narrator.verdicts.chain.photo_chain import PhotoChain, View, side_wanted_by
@@ -39,8 +39,8 @@ class _Contender:
         verdict = judge(self.card, [opinion], self._catalogue, wide=view.scores.wide >= WIDE_FROM)
         return Outcome(sample, opinion.scores, verdict), opinion.seed_choices
 
-    def record(self, sample: Sample, view: View) -> None:
-        outcome, choices = self.read(sample, view, decode(sample.path, side_wanted_by(self.card)))
+    def record(self, sample: Sample, view: View, picture: Image.Image) -> None:
+        outcome, choices = self.read(sample, view, picture)
         self.outcomes.append(outcome)
         self._seed_choices.append(choices)
 
@@ -98,11 +98,13 @@ def run_golden_set(
 
     new = contenders[0]
     under_casts: dict[str, list[Outcome]] = {}
+    sides = {WORKING_SIDE, *(side_wanted_by(contender.card) for contender in contenders)}
     for sample in progress(real, "Testing"):
-        view = chain.look(decode(sample.path))
+        pictures = {side: decode(sample.path, side) for side in sides}
+        view = chain.look(pictures[WORKING_SIDE])
         for contender in contenders:
-            contender.record(sample, view)
-        picture = np.asarray(decode(sample.path, side_wanted_by(new.card)))
+            contender.record(sample, view, pictures[side_wanted_by(contender.card)])
+        picture = np.asarray(pictures[side_wanted_by(new.card)])
         for name, gains in CASTS.items():
             tinted = Image.fromarray((picture * gains).astype(np.uint8))
             for balanced in (True, False):

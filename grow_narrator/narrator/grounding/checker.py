@@ -75,6 +75,7 @@ class Checker:
             source=" ".join(self._entry_text(key, verdict.crop) for key in conditions),
             urgencies={self.catalogue.conditions[key].urgency for key in conditions},
             asked_about_another=any(not meaning.allowed_by.intersection(conditions) for meaning in asked),
+            is_undecided=verdict.is_undecided(self.catalogue),
         )
 
     def _read_entry(self, condition: str, crop: str | None) -> str:

@@ -29,10 +29,7 @@ class Licence:
     source: str
     urgencies: set[str]
     asked_about_another: bool
-
-    @property
-    def is_undecided(self) -> bool:
-        return len(self.conditions) > 1 and self.verdict.relation == "one_of"
+    is_undecided: bool
 
 
 def with_placeholders(sentence: Sentence) -> str:

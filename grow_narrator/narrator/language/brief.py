@@ -76,7 +76,7 @@ def _facts(verdict: Verdict, catalogue: Catalogue, tone: Tone, question: Questio
     conditions = [catalogue.advice(key, verdict.crop) for key in verdict.candidates(catalogue)]
     if not conditions:
         return facts
-    undecided = len(conditions) > 1 and verdict.relation == "one_of"
+    undecided = verdict.is_undecided(catalogue)
     nutrients = all(entry.name.endswith(_DEFICIENCY) and entry.family for entry in conditions)
     short_names = [entry.name.removesuffix(_DEFICIENCY) if nutrients else entry.name for entry in conditions]
     if nutrients and undecided:

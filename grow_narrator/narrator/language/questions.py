@@ -71,7 +71,7 @@ def understand(
     # "Is it X?" with an X that the vocabulary lacks is still a condition that the verdict lacks.
     if len(own) < len(named) or (intent == "is_it_x" and not named):
         return Question(text, intent, "another", listed)
-    undecided = len(conditions) > 1 and verdict.relation == "one_of"
+    undecided = verdict.is_undecided(checker.catalogue)
     return Question(text, intent, "one_listed" if listed and undecided else None, listed)
 
 
