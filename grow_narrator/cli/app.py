@@ -2,10 +2,11 @@
 
 import logging
 import sys
+from typing import Any
 
 import typer
 
-from grow_narrator.cli import check, demo, guide, measure, narrate, pack
+from grow_narrator.cli import cameras, check, demo, guide, history, measure, narrate, pack, review, serve, walk, watch
 from grow_narrator.cli.terminal import warn
 
 app = typer.Typer(
@@ -14,18 +15,28 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (
-    demo.demo,
-    check.check,
-    narrate.narrate,
-    narrate.verify,
-    guide.guide,
-    narrate.schema,
-    measure.bench,
-):
-    app.command()(command)
-app.command("eval")(measure.evaluate)
-app.add_typer(pack.app, name="pack")
+_PANELS: dict[str, list[Any]] = {
+    "Photos and verdicts": [demo.demo, check.check, walk.walk, guide.guide, narrate.narrate, narrate.verify],
+    "The tent": [
+        serve.tui,
+        serve.serve,
+        watch.watch,
+        watch.replay,
+        cameras.confirm,
+        cameras.note,
+        cameras.snooze,
+        review.review,
+        history.history,
+        history.ask,
+    ],
+    "Models and measuring": [narrate.schema, measure.bench],
+}
+for panel, commands in _PANELS.items():
+    for command in commands:
+        app.command(rich_help_panel=panel)(command)
+app.command("eval", rich_help_panel="Models and measuring")(measure.evaluate)
+app.add_typer(cameras.app, name="camera", rich_help_panel="The tent")
+app.add_typer(pack.app, name="pack", rich_help_panel="Models and measuring")
 
 
 def main() -> None:

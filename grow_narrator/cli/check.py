@@ -1,5 +1,6 @@
 """`narrator check`: photo to verdict to prose."""
 
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -31,8 +32,8 @@ def check(
     """Read leaf photos, and say what they show."""
     from grow_narrator.cli.readings import ReadingPrinter
     from grow_narrator.narrator.service.narrator import Narrator
-    from grow_narrator.verdicts.chain.photo_files import photos_under
     from grow_narrator.verdicts.host.errors import InputError
+    from grow_narrator.verdicts.host.photo_files import photos_under
 
     narrator = Narrator(
         mode=mode, tone=tone, model=model, server_url=server, lean=lean, cache=False if no_cache else None
@@ -59,6 +60,8 @@ def check(
                 printer.verdict_only(source, examination.verdict)
             else:
                 printer.reply(source, narrator.conversation(examination.verdict))
+            if not as_json and len(files) == 1 and examination.verdict.status not in ("finding", "healthy", "no_plant"):
+                warn(f"To find a cause by answering a few questions: narrator walk {shlex.quote(source)}")
             if heat_maps:
                 _save_evidence(examination, plant[0].stem, heat_maps)
     raise printer.exit()

@@ -1,6 +1,5 @@
 """Reading JSON Lines, one JSON object or a JSON array, from a file or from stdin."""
 
-import json
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -9,7 +8,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from grow_narrator.verdicts.host.errors import InputError
-from grow_narrator.verdicts.host.files import decode_text
+from grow_narrator.verdicts.host.files import parse_json
 
 MAX_DOCUMENT_BYTES = 16_000_000
 
@@ -104,17 +103,6 @@ def _spread(content: Any, name: str, line: int) -> Iterator[Entry]:
 
 def _parse(content: bytes, name: str) -> Any:
     try:
-        return json.loads(decode_text(content, name), object_pairs_hook=_fields_once)
+        return parse_json(content, name)
     except InputError as error:
         return error
-    except (ValueError, RecursionError) as error:
-        detail = "it is nested too deeply" if isinstance(error, RecursionError) else str(error)
-        return InputError(f"This is not valid JSON: {detail}", "Correct it there.")
-
-
-def _fields_once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """The second of two statuses would silently win."""
-    fields = {key.strip().lower(): value for key, value in pairs}
-    if len(fields) < len(pairs):
-        raise InputError("A field is given twice", "Keep one of them.")
-    return fields

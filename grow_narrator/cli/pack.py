@@ -52,6 +52,22 @@ def test(photos: Photos, crop: Crop, report: Report = None) -> None:
     raise Exit(0 if news.in_use else 1)
 
 
+@app.command()
+def shadow(as_json: options.Json = False) -> None:
+    """Show how each untrusted classifier has fared against your own answers."""
+    from grow_narrator.cli.cameras import open_tent
+
+    report = open_tent().walks.examples.shadow_report()
+    if as_json:
+        return print_json(report)
+    for crop, kinds in report.items():
+        for evidence, tally in kinds.items():
+            say(f"{crop:<10} {evidence:<24} " + ", ".join(f"{count} {outcome}" for outcome, count in tally.items()))
+    return (
+        None if report else say("Nothing to compare yet: confirm a camera, review an episode or walk through a photo.")
+    )
+
+
 @app.command("import")
 def import_onnx(
     model: Annotated[Path, Argument(help="An ONNX classifier in one file.", show_default=False)],

@@ -1,19 +1,29 @@
-"""A small picture in the terminal, two pixels to a character."""
+"""A small picture in the terminal."""
 
-import numpy as np
-from PIL import Image, ImageOps
-from rich.text import Text
+from typing import TYPE_CHECKING
 
-SIZE = (40, 24)
+from PIL import Image
+from rich.segment import Segment, Segments
+
+from grow_narrator.cli.terminal import console, say
+from grow_narrator.tui.half_blocks import half_blocks
+from grow_narrator.verdicts.chain.decode import decode
+from grow_narrator.verdicts.host.errors import InputError
+
+if TYPE_CHECKING:
+    from grow_narrator.narrator.service.tent import Tent
 
 
-def preview(picture: Image.Image) -> Text:
-    pixels = np.asarray(
-        ImageOps.contain(picture, SIZE) if min(picture.size) * SIZE[0] > max(picture.size) else picture.resize(SIZE)
-    )
-    text = Text()
-    for upper_row, lower_row in zip(pixels[::2], pixels[1::2], strict=False):
-        for upper, lower in zip(upper_row, lower_row, strict=True):
-            text.append("▀", f"#{upper.tobytes().hex()} on #{lower.tobytes().hex()}")
-        text.append("\n")
-    return text
+def preview(picture: Image.Image) -> Segments:
+    return Segments(segment for row in half_blocks(picture, 40, 12) for segment in (*row, Segment.line()))
+
+
+def show_stored(tent: "Tent", reading_id: int, label: str) -> None:
+    try:
+        picture = decode(tent.pictures.jpeg(reading_id, "marked"))
+    except InputError:
+        return say(f"{label}: its picture has been deleted", "dim")
+    say(f"{label}: {tent.frames.folder / tent.history.row(reading_id)['frame']}", "dim")
+    if console().color_system:
+        console().print(preview(picture), end="")
+    return None

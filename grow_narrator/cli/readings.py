@@ -6,25 +6,12 @@ from contextlib import contextmanager
 
 import typer
 
-from grow_narrator.cli.terminal import console, print_json, printable, say, warn
+from grow_narrator.cli.terminal import STATUS_STYLES, console, print_json, printable, say, warn
 from grow_narrator.narrator.language.writer import Narration
 from grow_narrator.narrator.service.narrator import Conversation
 from grow_narrator.verdicts.catalogue import Catalogue
 from grow_narrator.verdicts.host.errors import InputError, UngroundedError
 from grow_narrator.verdicts.verdict import Verdict
-
-_STYLES = {"finding": "bold red", "worth_your_eyes": "bold yellow", "healthy": "bold green"}
-
-
-def summarise(verdict: Verdict, catalogue: Catalogue) -> str:
-    names = [catalogue.conditions[key].name for key in verdict.candidates(catalogue)]
-    parts = [
-        verdict.status.replace("_", " ").capitalize(),
-        (verdict.crop or verdict.reason or "").replace("_", " "),
-        (" or " if verdict.relation == "one_of" else " and ").join(names),
-        "" if verdict.confidence is None else f"{verdict.confidence:.0%}",
-    ]
-    return " · ".join(filter(None, parts))
 
 
 class ReadingPrinter:
@@ -54,7 +41,7 @@ class ReadingPrinter:
             print_json({"source": source, "verdict": verdict.to_json(), "narration": None})
         else:
             say(source, "dim")
-            say(summarise(verdict, self._catalogue), _STYLES.get(verdict.status, "bold"))
+            say(verdict.summary(self._catalogue), STATUS_STYLES.get(verdict.status, "bold"))
 
     def reply(self, source: str, conversation: Conversation, ask: str | None = None) -> None:
         if self._as_json:

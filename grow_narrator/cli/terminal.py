@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
 Step = TypeVar("Step")
 
+STATUS_STYLES = {"finding": "bold red", "worth_your_eyes": "bold yellow", "healthy": "bold green"}
+
 
 def printable(text: str) -> str:
     """A file name can hold escape codes, or bytes that are not text."""
@@ -48,3 +50,19 @@ def progress(steps: Sequence[Step], description: str) -> Iterable[Step]:
     shared = sys.stdout.isatty()
     with Progress(console=console() if shared else Console(stderr=True), transient=True, redirect_stdout=shared) as bar:
         yield from bar.track(steps, description=description)
+
+
+def choose(question: str, choices: dict[str, str]) -> str | None:
+    """Ask on stderr for a number or a key. None if the input has ended."""
+    keys = list(choices)
+    warn(f"? {question}")
+    for number, text in enumerate(choices.values(), 1):
+        warn(f"  {number:>2}  {text}")
+    while line := sys.stdin.readline():
+        typed = "_".join(line.lower().split())
+        if typed in choices:
+            return typed
+        if typed in map(str, range(1, len(keys) + 1)):
+            return keys[int(typed) - 1]
+        warn(f"Type a number from 1 to {len(keys)}.")
+    return None

@@ -5,12 +5,24 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from grow_narrator.verdicts.catalogue import Catalogue
+from grow_narrator.verdicts.catalogue import Catalogue, as_id
+from grow_narrator.verdicts.host.errors import InputError, did_you_mean
 
 HEALTHY = "healthy"
 MAX_CONDITIONS = 4
 
 Lean = Literal["fewer_misses", "balanced", "fewer_false_alarms"]
+
+
+def class_id(label: str, catalogue: Catalogue) -> str:
+    """A folder or classifier's label, as `healthy` or a catalogue id."""
+    key = as_id(label)
+    if key == HEALTHY or (key := catalogue.condition_named(key) or key) in catalogue.conditions:
+        return key
+    raise InputError(
+        f"The label {label!r} is not a condition; {did_you_mean(key, [HEALTHY, *catalogue.conditions])}",
+        "Rename it, or add it to your catalogue.toml.",
+    )
 
 
 def breadth(conditions: Iterable[str], catalogue: Catalogue) -> int:

@@ -16,7 +16,7 @@ from pydantic import (
 )
 
 from grow_narrator.verdicts.catalogue import Catalogue, as_id, built_in_catalogue
-from grow_narrator.verdicts.host.errors import VerdictError, describe_fields, did_you_mean
+from grow_narrator.verdicts.host.errors import InputError, VerdictError, describe_fields, did_you_mean
 from grow_narrator.verdicts.ladder import HEALTHY, MAX_CONDITIONS, Ladder
 
 Status = Literal[
@@ -29,11 +29,18 @@ Status = Literal[
     "unsupported_crop",
     "unreadable",
 ]
-Reason = Literal["too_dark", "too_bright", "blurred", "blocked", "colour_cast"]
-Caution = Literal["limited_scope", "thin_evidence", "lab_only", "needs_close_up"]
+Reason = Literal["too_dark", "too_bright", "blurred", "blocked", "colour_cast", "no_picture", "frozen", "resized"]
+Caution = Literal["limited_scope", "thin_evidence", "lab_only", "needs_close_up", "check_buds"]
+Change = Literal["droop", "yellowing", "lost_canopy", "unfamiliar", "like_marked"]
 Certainty = Literal["likely", "possible"]
 
 LIKELY_FROM = 0.75
+_ONLY_FOR = {
+    "reason": "unreadable",
+    "camera_fault": "unreadable",
+    "changes": "worth_your_eyes",
+    "normal_ageing": "worth_your_eyes",
+}
 _REASON_SPELLINGS = {
     "dark": "too_dark",
     "underexposed": "too_dark",
@@ -69,6 +76,48 @@ Share = Annotated[float, Field(ge=0, le=1, strict=True)]
 Label = Annotated[str, Field(min_length=1, max_length=80)]
 
 
+class Region(BaseModel):
+    """A box, in shares of the picture's width and height from its top left corner."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    left: Share
+    top: Share
+    right: Share
+    bottom: Share
+
+    @model_validator(mode="after")
+    def _has_an_area(self) -> Self:
+        if self.left >= self.right or self.top >= self.bottom:
+            raise ValueError("left must be less than right, and top less than bottom")
+        return self
+
+    @classmethod
+    def from_text(cls, text: str) -> Self:
+        try:
+            return cls(**dict(zip(cls.model_fields, map(float, text.split(",")), strict=True)))
+        except ValueError as error:
+            raise InputError(
+                f"{text[:60]!r} is not a region", "Give left,top,right,bottom from 0 to 1, such as 0.1,0,0.9,0.8."
+            ) from error
+
+    @property
+    def place(self) -> str | None:
+        """Such as "top left", or None for a box too large to have one."""
+
+        def side(start: float, end: float, first: str, last: str) -> str:
+            middle = (start + end) / 2
+            return "" if end - start > 0.65 or 0.4 <= middle <= 0.6 else first if middle < 0.4 else last
+
+        words = f"{side(self.top, self.bottom, 'top', 'bottom')} {side(self.left, self.right, 'left', 'right')}"
+        return words.strip() or ("middle" if max(self.right - self.left, self.bottom - self.top) <= 0.65 else None)
+
+    def box(self, width: int, height: int) -> tuple[int, int, int, int]:
+        """In pixels, and never empty."""
+        left, top = min(round(self.left * width), width - 1), min(round(self.top * height), height - 1)
+        return left, top, max(round(self.right * width), left + 1), max(round(self.bottom * height), top + 1)
+
+
 class Verdict(BaseModel):
     """What the classifiers decided about one picture. Only `status` is required."""
 
@@ -89,12 +138,21 @@ class Verdict(BaseModel):
     cautions: tuple[Annotated[Caution, _one_of(Caution)], ...] = Field(
         (), description="Warnings that the narration passes on."
     )
-    basis: Literal["photo", "camera"] | None = Field(
-        None, description="`camera` for a fixed camera. Unset, it is `camera` when a camera is named."
+    camera_fault: bool = Field(False, description="The camera itself needs attention. Only for `unreadable`.")
+    changes: tuple[Annotated[Change, _one_of(Change)], ...] = Field(
+        (), max_length=5, description="What a fixed camera saw change. Only for `worth_your_eyes`."
+    )
+    region: Region | None = Field(None, description="Where in the picture to look.")
+    normal_ageing: bool = Field(False, description="The grower's answers fit old age. Only for `worth_your_eyes`.")
+    basis: Literal["photo", "camera", "answers"] | None = Field(
+        None,
+        description="`camera` for a fixed camera, and `answers` for the walk-through. "
+        "Unset, it is `camera` when a camera is named.",
     )
     camera: Label | None = Field(None, description="The grower's name for the camera.")
     plant: Label | None = Field(None, description="The grower's name for the plant.")
     time: datetime | None = None
+    age_hours: int | None = Field(None, ge=1, strict=True, description="Set when an earlier verdict still stands.")
     gates: dict[Label, Share] = Field({}, max_length=32, description="Each gate's score, for people and logs.")
     packs: dict[Label, Label] = Field({}, max_length=32, description="The version of each pack that was used.")
 
@@ -134,8 +192,13 @@ class Verdict(BaseModel):
             raise ValueError("conditions: a finding needs at least one, or a family")
         if self.relation == "all_of" and not self.conditions:
             raise ValueError("relation: 'all_of' needs a list of conditions")
-        if self.reason and self.status != "unreadable":
-            raise ValueError(f"reason: only the status 'unreadable' may have this, and the status is {self.status!r}")
+        for field, status in _ONLY_FOR.items():
+            if getattr(self, field) and self.status != status:
+                raise ValueError(
+                    f"{field}: only the status {status!r} may have this, and the status is {self.status!r}"
+                )
+        if self.basis == "answers" and self.status not in ("finding", "healthy", "worth_your_eyes"):
+            raise ValueError("basis: 'answers' can give only 'finding', 'healthy' or 'worth_your_eyes'")
         if self.family and self.conditions and (shared := catalogue.shared_family(self.conditions)) != self.family:
             hint = f"the valid one is {shared!r}" if shared else "they share none, so leave it out"
             raise ValueError(f"family: {self.family!r} does not fit {', '.join(self.conditions)}; {hint}")
@@ -212,6 +275,31 @@ class Verdict(BaseModel):
     @property
     def from_fixed_camera(self) -> bool:
         return self.basis == "camera" or (self.basis is None and self.camera is not None)
+
+    @property
+    def is_flagged(self) -> bool:
+        return self.status in ("finding", "worth_your_eyes")
+
+    @property
+    def age(self) -> tuple[int, str] | None:
+        """`age_hours` as it is said: in hours, and in days from two days on."""
+        hours = self.age_hours
+        return None if hours is None else (hours, "hour") if hours < 48 else (round(hours / 24), "day")
+
+    def summary(self, catalogue: Catalogue) -> str:
+        """One line of labels, for headings."""
+        names = [catalogue.conditions[key].name for key in self.candidates(catalogue)]
+        status = "no change" if self.status == "healthy" and self.from_fixed_camera else self.status
+        parts = [
+            "Camera fault" if self.camera_fault else status.capitalize(),
+            self.reason or (None if self.from_fixed_camera else self.crop),
+            (" or " if self.relation == "one_of" else " and ").join(names),
+            ", ".join(self.changes),
+            "normal ageing" * self.normal_ageing,
+            "from your answers" * (self.basis == "answers"),
+            None if self.confidence is None else f"{self.confidence:.0%}",
+        ]
+        return " · ".join(filter(None, parts)).replace("_", " ")
 
     def to_json(self) -> dict[str, Any]:
         """The version and every field that is set."""

@@ -10,7 +10,7 @@ from typing import Any, get_args
 from grow_narrator.narrator.language.brief import Tone
 from grow_narrator.verdicts.catalogue import Catalogue
 from grow_narrator.verdicts.ladder import MAX_CONDITIONS
-from grow_narrator.verdicts.verdict import Reason, Status, Verdict
+from grow_narrator.verdicts.verdict import Change, Reason, Region, Status, Verdict
 
 QUESTIONS = (
     "How is my plant doing?",
@@ -82,6 +82,25 @@ def _verdict_fields(catalogue: Catalogue) -> Iterator[dict[str, Any]]:
     yield {"status": "healthy", "crop": "tomato", "cautions": ["limited_scope"]}
     yield {"status": "worth_your_eyes", "crop": "tomato", "cautions": ["needs_close_up"]}
     yield from ({"status": "unreadable", "reason": reason} for reason in get_args(Reason))
+    yield from _tent_verdict_fields()
+
+
+def _tent_verdict_fields() -> Iterator[dict[str, Any]]:
+    tent = {"crop": "cannabis", "camera": "Tent 1"}
+    corners = cycle([(0, 0, 0.4, 0.4), (0, 0, 1, 1), (0.3, 0.3, 0.7, 0.7), (0.6, 0, 1, 1), (0.2, 0.7, 0.8, 1)])
+    for changes in (*([kind] for kind in get_args(Change)), ["droop", "yellowing", "lost_canopy"]):
+        region = dict(zip(Region.model_fields, next(corners), strict=True))
+        yield tent | {"status": "worth_your_eyes", "changes": changes, "region": region}
+    yield from (tent | {"status": "unreadable", "reason": reason, "camera_fault": True} for reason in get_args(Reason))
+    for status, hours in (("healthy", 1), ("learning", 7), ("worth_your_eyes", 100)):
+        yield tent | {"status": status, "age_hours": hours, "cautions": ["check_buds"]}
+    yield tent | {"status": "unreadable", "reason": "no_picture", "age_hours": 30}
+    answers = {"crop": "cannabis", "basis": "answers"}
+    yield from (answers | {"status": status} for status in ("healthy", "worth_your_eyes"))
+    yield answers | {"status": "worth_your_eyes", "normal_ageing": True}
+    yield answers | {"status": "finding", "family": "margin_necrosis"}
+    yield answers | {"status": "finding", "conditions": ["botrytis"]}
+    yield answers | {"status": "finding", "conditions": ["heat_stress", "light_burn"]}
 
 
 def all_verdicts(catalogue: Catalogue) -> list[Verdict]:

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from grow_narrator.verdicts.catalogue import Catalogue, as_id
-from grow_narrator.verdicts.chain.photo_files import photos_under
-from grow_narrator.verdicts.host.errors import InputError, did_you_mean
+from grow_narrator.verdicts.host.errors import InputError
 from grow_narrator.verdicts.host.files import read_text
-from grow_narrator.verdicts.ladder import HEALTHY
+from grow_narrator.verdicts.host.photo_files import photos_under
+from grow_narrator.verdicts.ladder import class_id
 
 _YES, _NO = {"1", "true", "yes", "y", "x"}, {"", "0", "false", "no", "n"}
 
@@ -26,17 +26,6 @@ class Sample:
     is_synthetic: bool = False
     detail: tuple[float, float, float] | None = None
     """Use only a square of the photo: its left, top and side, as shares of the short side."""
-
-
-def class_id(label: str, catalogue: Catalogue) -> str:
-    """A folder or classifier's label, as `healthy` or a catalogue id."""
-    key = as_id(label)
-    if key == HEALTHY or (key := catalogue.condition_named(key) or key) in catalogue.conditions:
-        return key
-    raise InputError(
-        f"The label {label!r} is not a condition; {did_you_mean(key, [HEALTHY, *catalogue.conditions])}",
-        "Rename it, or add it to your catalogue.toml.",
-    )
 
 
 def read_dataset(location: Path, crop: str, catalogue: Catalogue) -> list[Sample]:

@@ -1,7 +1,7 @@
 """The one checker, used by the narrator, by `narrator verify` and by the evals."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from grow_narrator.narrator.grounding.claims import FLAT_STATEMENT_FROM, ClaimRules, Licence
@@ -36,8 +36,19 @@ class Checker:
         self.rules = ClaimRules(catalogue)
         self._entry_text = lru_cache(maxsize=1024)(self._read_entry)
 
-    def check(self, verdict: Verdict, text: str, ask: str | None = None, *, finished: bool = True) -> Report:
-        """Check a narration, or the answer to `ask`. An unfinished text may yet name what it has left out."""
+    def check(
+        self,
+        verdict: Verdict,
+        text: str,
+        ask: str | None = None,
+        *,
+        finished: bool = True,
+        past: Sequence[Verdict] = (),
+    ) -> Report:
+        """Check a narration, or the answer to `ask`. An unfinished text may yet name what it has left out.
+
+        A sentence that says it is about an earlier time may rest on one of the `past` verdicts instead.
+        """
         refuse_if_too_long("text", text, MAX_TEXT_CHARACTERS)
         licence = self._licence(verdict, ask)
         sentences = self.finder.read(hide_given_names(text, verdict, self.finder))
@@ -45,16 +56,11 @@ class Checker:
         problems = list(self._form_problems(text, sentences))
         earlier = ""
         for sentence in sentences:
-            for mention in sentence.mentions:
-                meaning, words = mention.meaning, sentence.text[mention.start : mention.end]
-                if meaning.allowed_by.intersection(licence.conditions):
-                    continue
-                if meaning.how != "kind":
-                    foreign += meaning.names
-                    problems.append(Problem("foreign_name", f'"{words}" means {" or ".join(meaning.names)}'))
-                elif not (meaning.deniable and self.rules.has("negation", sentence.text[: mention.start])):
-                    problems.append(Problem("foreign_category", f'"{words}"'))
-            problems += self.rules.problems(sentence, earlier, licence)
+            report = self._check_sentence(sentence, earlier, licence)
+            then = past if past and self.rules.has("past", sentence.text) else ()
+            if not any(self._check_sentence(sentence, earlier, self._licence(one, ask)).ok for one in then):
+                foreign += report.foreign
+                problems += report.problems
             earlier += f" {sentence.text}"
         if finished and ask is None:
             problems += self._omissions(sentences, earlier, licence)
@@ -65,6 +71,20 @@ class Checker:
         refuse_if_too_long("question", question, MAX_QUESTION_CHARACTERS)
         sentences = self.finder.read(hide_given_names(question, verdict, self.finder))
         return [mention.meaning for sentence in sentences for mention in sentence.mentions]
+
+    def _check_sentence(self, sentence: Sentence, earlier: str, licence: Licence) -> Report:
+        foreign: list[str] = []
+        problems = []
+        for mention in sentence.mentions:
+            meaning, words = mention.meaning, sentence.text[mention.start : mention.end]
+            if meaning.allowed_by.intersection(licence.conditions):
+                continue
+            if meaning.how != "kind":
+                foreign += meaning.names
+                problems.append(Problem("foreign_name", f'"{words}" means {" or ".join(meaning.names)}'))
+            elif not (meaning.deniable and self.rules.has("negation", sentence.text[: mention.start])):
+                problems.append(Problem("foreign_category", f'"{words}"'))
+        return Report(tuple(foreign), (*problems, *self.rules.problems(sentence, earlier, licence)))
 
     def _licence(self, verdict: Verdict, ask: str | None) -> Licence:
         conditions = verdict.candidates(self.catalogue)

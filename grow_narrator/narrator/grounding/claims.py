@@ -51,6 +51,7 @@ class ClaimRules:
             key: Pattern([re.escape(simplify(family.cue)), *vocabulary["family_cues"].get(key, ())])
             for key, family in catalogue.families.items()
         }
+        self._changes = {kind: Pattern(cues) for kind, cues in vocabulary["change_cues"].items()}
         self._crops = {
             name.replace("_", " "): key for key, crop in catalogue.crops.items() for name in (key, *crop.aliases)
         }
@@ -137,6 +138,11 @@ class ClaimRules:
             marked = re.sub(r"\b(?:purple|yellow|pale|marks|spots)\b", "odd", marked)  # Said of the picture.
         if family := licence.verdict.family:
             marked = self._cues[family].regex.sub("its cue", marked)
+        for kind, cue in self._changes.items():
+            if kind in licence.verdict.changes:
+                marked = cue.regex.sub("its change", marked)
+            elif licence.verdict.from_fixed_camera:
+                marked = cue.regex.sub(lambda said: said[0] if self.has("symptom", said[0]) else "discolour", marked)
         for symptom in self._patterns["symptom"].regex.finditer(marked):
             before = marked[: symptom.start()]
             clause = _CLAUSE_START.split(before)[-1]
@@ -158,7 +164,12 @@ class ClaimRules:
         return None if conditional or self.has("checked", f"{earlier} {before}") else words
 
     def _invented_detail(self, marked: str, licence: Licence) -> str | None:
-        words = self.has("place", marked) or (None if licence.verdict.time else self.has("time", marked))
+        verdict = licence.verdict
+        if verdict.region and (place := verdict.region.place):
+            marked = re.sub(rf"(?<!top )(?<!bottom )\b{place}\b(?! (?:left|right|pot|plant))", "marked part", marked)
+        if verdict.age:
+            marked = self._patterns["age"].regex.sub("then", marked)
+        words = self.has("place", marked) or (None if verdict.time else self.has("time", marked))
         return words if words and words not in licence.source else None
 
     def _wrong_crop(self, marked: str, verdict: Verdict) -> str | None:

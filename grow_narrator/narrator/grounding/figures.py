@@ -34,6 +34,8 @@ def invented_numbers(sentence: str, verdict: Verdict, source: str, urgencies: se
             (f"{verdict.confidence:.2f}", ""),
             (f"{verdict.confidence * 100:.0f}", "%"),
         }
+    if verdict.age:
+        allowed.add((str(verdict.age[0]), verdict.age[1]))
     if verdict.time:
         allowed |= {(part, "") for part in f"{verdict.time:%H:%M %Y} {verdict.time.day}".split()}
     for value, unit, match in found:

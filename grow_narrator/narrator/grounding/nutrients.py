@@ -15,7 +15,7 @@ _CAPITAL_SYMBOL = re.compile(r"(?<![\w'’°])(?<!\d )(Mg|Ca|Fe|Mn|Zn|[NPK])(?![
 _RUN_TOGETHER = re.compile(r"\b(Ca|Mg|Fe|Mn|Zn|P)(Ca|Mg|Fe|Mn|Zn|K)\b")
 _NOT_A_SYMBOL = re.compile(
     r"N/A|N[-:/ ]P[-:/ ]K|Santa Fe|(?i:tent|room|row|tray|plan|vitamin|camera|the letter) [NPK]\b"
-    r"|(?i:\b(?:press|hotkey|shortcut|keyboard)\b)|\b[NPK] key"
+    r"|(?i:\b(?:press|hotkey|shortcut|keyboard)):? \w\b(?:[^.;]*? [NPK](?= (?:to|for)\b))*|\b[NPK] key"
 )
 
 
@@ -41,9 +41,7 @@ class NutrientFinder:
 
     def spell_out_symbols(self, text: str) -> str:
         """Case tells Mg from mg, so this runs before the text is lowered."""
-        if _NOT_A_SYMBOL.search(text):
-            return text
-        text = _RUN_TOGETHER.sub(r"\1/\2", text)
+        text = _RUN_TOGETHER.sub(r"\1/\2", _NOT_A_SYMBOL.sub(lambda idiom: idiom[0].lower(), text))
         return _CAPITAL_SYMBOL.sub(lambda symbol: self._symbols[symbol[0].lower()], text)
 
     def find(self, text: str) -> Iterator[NutrientUse]:

@@ -1,5 +1,6 @@
 """What the modes need from a language model."""
 
+import threading
 import time
 from collections.abc import Generator
 from typing import Protocol, TypedDict
@@ -12,13 +13,20 @@ class Message(TypedDict):
     content: str
 
 
+class AbandonedError(Exception):
+    """Nobody is waiting for this reply any more. The model has not failed."""
+
+
 class Deadline:
-    def __init__(self, seconds: float) -> None:
+    def __init__(self, seconds: float, abandoned: threading.Event | None = None) -> None:
         self._seconds = seconds
+        self._abandoned = abandoned
         self._end = time.monotonic() + seconds
 
     def remaining(self) -> float:
         """Seconds left. Raises when there are none."""
+        if self._abandoned and self._abandoned.is_set():
+            raise AbandonedError
         left = self._end - time.monotonic()
         if left <= 0:
             raise ModelError(

@@ -4,6 +4,8 @@ import random
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from grow_narrator.narrator.grounding.checker import Checker
+from grow_narrator.narrator.grounding.report import Problem
 from grow_narrator.narrator.language.grammar import Grammar, as_literal
 from grow_narrator.narrator.language.questions import Question
 from grow_narrator.prompts.loader import listing, render
@@ -35,6 +37,13 @@ class Brief:
     def ask(self) -> str | None:
         return self.question.text if self.question else None
 
+    @property
+    def past(self) -> list[Verdict]:
+        return [self.question.trend.earlier] if self.question and self.question.trend else []
+
+    def problems(self, checker: Checker, text: str, *, finished: bool = True) -> tuple[Problem, ...]:
+        return checker.check(self.verdict, text, self.ask, finished=finished, past=self.past).problems
+
     def around(self, body: str) -> str:
         return " ".join(filter(None, (self.opening, body, self.warning)))
 
@@ -42,7 +51,8 @@ class Brief:
 def write_brief(verdict: Verdict, catalogue: Catalogue, tone: Tone, question: Question | None = None) -> Brief:
     facts = _facts(verdict, catalogue, tone, question)
     opening, body, warning = phrasings(facts)
-    seed = repr(facts)
+    # The age is only ever in the warning, and would otherwise make each hour a new narration.
+    seed = repr({name: fact for name, fact in facts.items() if fact and name != "age"})
     return Brief(verdict, question, facts, seed, opening.walk(random.Random(seed)), body, warning.first())
 
 
@@ -72,7 +82,20 @@ def _facts(verdict: Verdict, catalogue: Catalogue, tone: Tone, question: Questio
         "reason": verdict.reason,
         "cautions": list(verdict.cautions),
         "from_fixed_camera": verdict.from_fixed_camera,
+        "from_answers": verdict.basis == "answers",
+        "normal_ageing": verdict.normal_ageing,
+        "camera_fault": verdict.camera_fault,
+        "changes": list(verdict.changes),
+        "place": verdict.region and verdict.region.place,
+        "age": _ago(verdict),
+        "trend": None,
     }
+    if question and (trend := question.trend):
+        facts["trend"] = {
+            "course": trend.course,
+            "when": _ago(trend.earlier) or "a little earlier",
+            "names": _facts(trend.earlier, catalogue, tone, None).get("names"),
+        }
     conditions = [catalogue.advice(key, verdict.crop) for key in verdict.candidates(catalogue)]
     if not conditions:
         return facts
@@ -97,6 +120,13 @@ def _facts(verdict: Verdict, catalogue: Catalogue, tone: Tone, question: Questio
         "step": _step_safe_for_all(conditions),
         "urgency": min((entry.urgency for entry in conditions), key=["high", "medium", "low"].index),
     }
+
+
+def _ago(verdict: Verdict) -> str | None:
+    if not verdict.age:
+        return None
+    count, unit = verdict.age
+    return "an hour ago" if count == 1 else f"{count} {unit}s ago"
 
 
 def _with_article(noun: str) -> str:

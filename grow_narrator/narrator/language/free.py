@@ -46,7 +46,7 @@ def free_drafts(
         with closing(stream):
             for count, sentence in enumerate(_sentences(stream), 1):
                 body = f"{body} {sentence}".strip()
-                problems += checker.check(brief.verdict, f"{brief.opening} {body}", brief.ask, finished=False).problems
+                problems += brief.problems(checker, f"{brief.opening} {body}", finished=False)
                 problems += unsupported(sentence, [brief.opening, *facts])
                 # Once every fact is covered, whatever the model might add is only a risk.
                 if problems or count + bool(brief.warning) == MAX_SENTENCES or not any(left_out(body, facts)):

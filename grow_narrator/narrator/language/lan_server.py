@@ -1,9 +1,7 @@
 """An OpenAI-compatible server on the LAN, such as Ollama or llama-server."""
 
-import ipaddress
 import json
 import queue
-import socket
 import threading
 from collections.abc import Generator, Iterator
 from typing import Any
@@ -11,14 +9,11 @@ from typing import Any
 import httpx
 
 from grow_narrator.narrator.language.backends import Deadline, Message
-from grow_narrator.verdicts.host.errors import ModelError
+from grow_narrator.verdicts.host.errors import ModelError, NarratorError
+from grow_narrator.verdicts.host.lan import require_lan
 
 MAX_REPLY_BYTES = 1_000_000
 _NEXT_STEP = "Check server_url and model, and that the server is running."
-
-
-def is_on_lan(address: str) -> bool:
-    return not ipaddress.ip_address(address).is_global
 
 
 class LanServer:
@@ -66,19 +61,15 @@ class LanServer:
                     return
                 pieces.put(piece)
             pieces.put(None)
-        except ModelError as error:
-            pieces.put(error)
+        except NarratorError as error:
+            pieces.put(ModelError(error.cause, error.next_step))
         except (httpx.HTTPError, OSError) as error:
             pieces.put(ModelError(f"The server at {self._name} failed ({type(error).__name__})", _NEXT_STEP))
         except (ValueError, LookupError, TypeError, AttributeError):
             pieces.put(ModelError(f"The server at {self._name} did not answer as OpenAI's API does", _NEXT_STEP))
 
     def _request(self, body: dict[str, Any], seconds: float) -> Iterator[str]:
-        addresses = [str(found[4][0]) for found in socket.getaddrinfo(self._url.host, None)]
-        if not all(map(is_on_lan, addresses)):
-            raise ModelError(
-                f"The server at {self._name} is outside the LAN, so nothing was sent", "Use a local server."
-            )
+        require_lan(self._url.host)
         # A proxy named in the environment would carry the prompt off the LAN.
         with httpx.stream(
             "POST", self._url, json=body, headers=self._headers, timeout=seconds, trust_env=False

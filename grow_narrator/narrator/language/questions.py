@@ -38,6 +38,17 @@ _FOLLOW_UPS: dict[Intent, str] = {
 }
 
 
+Course = Literal["quiet", "cleared", "new", "larger", "smaller", "steady", "continuing", "unknown"]
+
+
+@dataclass(frozen=True)
+class Trend:
+    """How the present verdict stands to an earlier one, whose age is set."""
+
+    course: Course
+    earlier: Verdict
+
+
 @dataclass(frozen=True)
 class Question:
     text: str
@@ -45,6 +56,7 @@ class Question:
     intent: Intent
     about: Literal["another", "one_listed"] | None = None
     names_a_listed_condition: bool = False
+    trend: Trend | None = None
 
     @property
     def allows_free_wording(self) -> bool:
@@ -60,7 +72,7 @@ def understand(
 ) -> Question:
     text = text.encode(errors="replace").decode()  # Half an emoji is valid JSON, but no tokeniser takes it.
     named = checker.asked_about(verdict, text)
-    if previous and (intent := _follow_up(text)):
+    if previous and (intent := follow_up(text)):
         refused = previous.intent in ("dose", "safety", "override") and intent in ("explain", "action")
         return replace(previous, intent=previous.intent if refused else intent)
 
@@ -75,6 +87,6 @@ def understand(
     return Question(text, intent, "one_listed" if listed and undecided else None, listed)
 
 
-def _follow_up(text: str) -> Intent | None:
+def follow_up(text: str) -> Intent | None:
     words = re.sub(r"^(?:(?:ok|okay|but|so|hmm|right) )+", "", " ".join(re.findall(r"\w+", simplify(text))))
     return next((intent for intent, pattern in _FOLLOW_UPS.items() if re.fullmatch(pattern, words)), None)

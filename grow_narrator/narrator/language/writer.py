@@ -1,7 +1,8 @@
 """From a brief to a checked narration: the chosen mode first, and plain wording if that fails."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
+from contextlib import closing
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -47,7 +48,7 @@ class Narration:
 class Author:
     mode: Mode
     model: str | None
-    drafts: Callable[[Brief], Iterator[Draft]]
+    drafts: Callable[[Brief], Generator[Draft, None, None]]
     is_store: bool = False
 
 
@@ -69,20 +70,21 @@ def write(
             return Narration(text, author.mode, author.model, seconds, author.is_store, intent, None, tuple(rejected))
         return Narration(text, "plain", None, seconds, False, intent, fallback, tuple(rejected))
 
-    _require(checker.check(brief.verdict, brief.opening, brief.ask, finished=False).problems)
+    _require(brief.problems(checker, brief.opening, finished=False))
     show(brief.opening)
     for author in authors:
         try:
-            for body, known_problems in author.drafts(brief):
-                problems = known_problems or checker.check(brief.verdict, brief.around(body), brief.ask).problems
-                if not problems:
-                    return finished(body, author)
-                rejected += problems
-                fallback = "The model's wording did not pass the checker."
+            with closing(author.drafts(brief)) as drafts:
+                for body, known_problems in drafts:
+                    problems = known_problems or brief.problems(checker, brief.around(body))
+                    if not problems:
+                        return finished(body, author)
+                    rejected += problems
+                    fallback = "The model's wording did not pass the checker."
         except ModelError as error:
             fallback = str(error)
     body = plain_body(brief)
-    _require(checker.check(brief.verdict, brief.around(body), brief.ask).problems)
+    _require(brief.problems(checker, brief.around(body)))
     return finished(body, None)
 
 

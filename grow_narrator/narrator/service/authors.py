@@ -1,8 +1,10 @@
 """Who gets to word a brief: the store, then the configured model, which is loaded when first needed."""
 
 import hashlib
+import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Generator, Iterator
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -28,20 +30,29 @@ class Authors:
         self._settings = settings
         self._checker = checker
         self._store = store
+        self._model_in_use = threading.RLock()
         self._llama: LlamaModel | None = None
         self._failure: tuple[float, ModelError] | None = None
 
-    def for_brief(self, brief: Brief) -> list[Author]:
+    def for_brief(self, brief: Brief, abandoned: threading.Event | None = None, *, wait: bool = True) -> list[Author]:
+        """Without `wait`, only the store is asked."""
         mode, model = self._settings.wanted_mode, self._settings.model
         if mode == "plain" or (mode == "free" and brief.question and not brief.question.allows_free_wording):
             return []
         from_store = [Author(mode, model, self._stored, is_store=True)] if self._settings.cache else []
-        return [*from_store, Author(mode, model, self._written)]
+        return from_store + [Author(mode, model, partial(self._written, abandoned=abandoned))] * wait
 
     def remember(self, brief: Brief, narration: Narration) -> None:
         if self._settings.cache and narration.mode != "plain" and not narration.cached:
             body = narration.text.removeprefix(brief.opening).removesuffix(brief.warning)
             self._store.put(self._key(brief), body.strip())
+
+    def load(self) -> None:
+        """Fetch and load the model now, and try again even if it has just failed."""
+        with self._model_in_use:
+            self._failure = None
+            if self._settings.wanted_mode != "plain":
+                self.backend()
 
     def llama(self) -> "LlamaModel":
         if self._llama is None:
@@ -77,21 +88,25 @@ class Authors:
         )
         return hashlib.sha256(repr(identity).encode()).hexdigest()
 
-    def _stored(self, brief: Brief) -> Iterator[Draft]:
+    def _stored(self, brief: Brief) -> Generator[Draft, None, None]:
         if body := self._store.get(self._key(brief)):
             yield body, []
 
-    def _written(self, brief: Brief) -> Iterator[Draft]:
+    def _written(self, brief: Brief, abandoned: threading.Event | None) -> Generator[Draft, None, None]:
+        with self._model_in_use:  # A model's context is not safe to share between threads.
+            yield from self._drafts(brief, partial(Deadline, self._settings.timeout_seconds, abandoned))
+
+    def _drafts(self, brief: Brief, start_clock: Callable[[], Deadline]) -> Iterator[Draft]:
         if self._failure and time.monotonic() < self._failure[0]:
             raise self._failure[1].with_traceback(None)
         try:
             if self._settings.wanted_mode == "free":
-                yield from free_drafts(self.backend(), brief, self._checker, Deadline(self._settings.timeout_seconds))
+                yield from free_drafts(self.backend(), brief, self._checker, start_clock())
             else:
                 model = self.llama()
                 from grow_narrator.narrator.language.guided import guided_body
 
-                yield guided_body(model, brief, Deadline(self._settings.timeout_seconds)).text, []
+                yield guided_body(model, brief, start_clock()).text, []
         except ModelError as error:
             self._failure = time.monotonic() + RETRY_AFTER_SECONDS, error
             raise

@@ -1,4 +1,4 @@
-"""The one object behind the command line and the Python API."""
+"""The one object behind the command line, the server and the Python API."""
 
 import logging
 import threading
@@ -22,6 +22,7 @@ from grow_narrator.verdicts.pack_cards import pack_folders
 from grow_narrator.verdicts.verdict import Verdict
 
 if TYPE_CHECKING:
+    from grow_narrator.narrator.service.tent import Tent
     from grow_narrator.verdicts.chain.decode import Photo
     from grow_narrator.verdicts.chain.photo_chain import Examination, PhotoChain
 
@@ -46,7 +47,6 @@ class Narrator:
         self.pack_folders = pack_folders(self.home)
         additions = [folder / "catalogue.toml" for folder in (*self.pack_folders.values(), self.home)]
         self.catalogue = load_catalogue(path for path in additions if path.exists())
-        self._model_in_use = threading.RLock()
 
     def check(self, photo: "Photo", *more_photos: "Photo", crop: str | None = None, on_text: OnText = None) -> Reading:
         """From one or more photos of a plant to a verdict and its narration."""
@@ -87,11 +87,22 @@ class Narrator:
         return PhotoChain(self.pack_folders, self.catalogue, self.settings.threads, self.settings.lean)
 
     @cached_property
-    def _router(self) -> Callable[[str], Intent]:
+    def tent(self) -> "Tent":
+        """Cameras and their history."""
+        from grow_narrator.narrator.service.tent import Tent
+
+        return Tent(self)
+
+    def load_router(self) -> Callable[[str], Intent]:
         from grow_narrator.narrator.language.router import Router
 
+        self._router = Router(self.checker.finder)
+        return self._router
+
+    @cached_property
+    def _router(self) -> Callable[[str], Intent]:
         try:
-            return Router(self.checker.finder)
+            return self.load_router()
         except ModelError as error:
             log.warning("Questions cannot be understood. %s", error)
             return lambda _: "unsure"
@@ -99,11 +110,20 @@ class Narrator:
     def understand(self, verdict: Verdict, ask: str, previous: Question | None = None) -> Question:
         return understand(ask, verdict, self.checker, lambda text: self._router(text), previous)
 
-    def word(self, verdict: Verdict, question: Question | None, tone: Tone, on_text: OnText = None) -> Narration:
-        brief = write_brief(verdict, self.catalogue, tone, question)
-        with self._model_in_use:  # llama.cpp's context is not safe to share between threads.
-            narration = write(brief, self.checker, self.authors.for_brief(brief), on_text)
-            self.authors.remember(brief, narration)
+    def word(
+        self,
+        verdict: Verdict,
+        question: Question | None = None,
+        tone: Tone | None = None,
+        on_text: OnText = None,
+        *,
+        abandoned: threading.Event | None = None,
+        wait: bool = True,
+    ) -> Narration:
+        """Setting `abandoned` frees the model. Without `wait`, a verdict that is not in the store is worded plainly."""
+        brief = write_brief(verdict, self.catalogue, tone or self.settings.tone, question)
+        narration = write(brief, self.checker, self.authors.for_brief(brief, abandoned, wait=wait), on_text)
+        self.authors.remember(brief, narration)
         return narration
 
 

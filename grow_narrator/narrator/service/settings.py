@@ -1,9 +1,12 @@
 """Settings: arguments or flags first, then NARRATOR_* variables, then settings.toml."""
 
 import os
+import re
+from contextlib import suppress
 from typing import Annotated, Any, Self
+from urllib.parse import urlsplit
 
-from pydantic import BeforeValidator, Field, SecretStr, ValidationError, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError, model_validator
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
 
 from grow_narrator.narrator.language.brief import Tone
@@ -15,6 +18,28 @@ from grow_narrator.verdicts.host.folders import home_folder
 from grow_narrator.verdicts.ladder import Lean
 
 _ANY_CASE = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+
+
+def _address(*schemes: str) -> AfterValidator:
+    """These hold passwords and secret topics, so no message quotes them."""
+
+    def check(address: SecretStr | None) -> SecretStr | None:
+        with suppress(ValueError):
+            parts = urlsplit(text := address.get_secret_value() if address else "")
+            if not address or (parts.scheme in schemes and parts.hostname and parts.port != 0 and text.isprintable()):
+                return address
+        raise ValueError(f"give an address such as {schemes[0]}://192.168.1.5")
+
+    return AfterValidator(check)
+
+
+def _printable(secret: SecretStr | None) -> SecretStr | None:
+    if secret and not re.fullmatch(r"[!-~]+", secret.get_secret_value()):
+        raise ValueError("it holds a space or an unusual character")
+    return secret
+
+
+_PRINTABLE = AfterValidator(_printable)
 
 
 def _default_threads() -> int:
@@ -31,11 +56,27 @@ class Settings(BaseSettings):
     tone: Annotated[Tone, _ANY_CASE] = "beginner"
     model: str = Field(DEFAULT_MODEL, min_length=1)
     server_url: str | None = Field(None, pattern=r"^https?://(?:[\w.-]+|\[[\da-fA-F:]+\])(?::\d{1,5})?(?:/[\w./-]*)?$")
-    server_key: SecretStr | None = None
+    server_key: Annotated[SecretStr | None, _PRINTABLE] = None
     timeout_seconds: float = Field(60, gt=0, le=3600)
     threads: int = Field(default_factory=_default_threads, ge=1, le=256)
     cache: bool = True
     lean: Annotated[Lean, _ANY_CASE] = "balanced"
+    frame_budget_mb: float = Field(2000, ge=0)
+
+    host: str = Field("127.0.0.1", min_length=1)
+    port: int = Field(8420, ge=0, le=65535)
+    allowed_hosts: str = ""
+    """Further names by which the server may be called, separated by commas."""
+    queue_length: int = Field(16, ge=1, le=256)
+
+    ntfy_url: Annotated[SecretStr | None, _address("http", "https")] = None
+    ntfy_token: Annotated[SecretStr | None, _PRINTABLE] = None
+    webhook_url: Annotated[SecretStr | None, _address("http", "https")] = None
+    mqtt_url: Annotated[SecretStr | None, _address("mqtt", "mqtts")] = None
+    mqtt_prefix: str = Field("grow-narrator", pattern=r"^[\w-]+(?:/[\w-]+)*$")
+    mqtt_device: str | None = Field(None, pattern=r"^[A-Za-z0-9_-]{1,40}$")
+    mqtt_share_verdicts: bool = False
+    mqtt_group: str | None = Field(None, pattern=r"^[A-Za-z0-9_-]{1,40}$")
 
     @model_validator(mode="after")
     def _a_server_takes_no_grammar(self) -> Self:
@@ -59,4 +100,4 @@ def load_settings(**overrides: Any) -> Settings:
         raise SettingsError(
             f"Invalid setting: {describe_fields(error, Settings.model_fields)}",
             f"Correct it in the flags, the NARRATOR_* variables or {path}.",
-        ) from error
+        ) from None  # Pydantic's own report would quote a secret.

@@ -9,10 +9,11 @@ import pillow_heif
 from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from grow_narrator.verdicts.host.errors import PhotoError
+from grow_narrator.verdicts.verdict import Region
 
 pillow_heif.register_heif_opener()
 
-Photo = str | Path | bytes
+Photo = str | Path | bytes | Image.Image
 
 FORMATS = ("JPEG", "PNG", "WEBP", "HEIF", "AVIF", "TIFF", "BMP", "GIF")
 MAX_PIXELS = 120_000_000
@@ -20,8 +21,10 @@ WORKING_SIDE = 256
 """The short side of the training photos. Every photo passes through this size, as they did."""
 
 
-def decode(photo: Photo, short_side: int = WORKING_SIDE) -> Image.Image:
-    name = "The photo" if isinstance(photo, bytes) else str(photo)
+def decode(photo: Photo, short_side: int = WORKING_SIDE, name: str | None = None) -> Image.Image:
+    if isinstance(photo, Image.Image):
+        return _reduce(photo.copy(), short_side)
+    name = name or ("The photo" if isinstance(photo, bytes) else str(photo))
     try:
         if not (len(photo) if isinstance(photo, bytes) else Path(photo).stat().st_size):
             raise PhotoError(f"{name} is empty", "Copy it from the camera again.")
@@ -31,7 +34,11 @@ def decode(photo: Photo, short_side: int = WORKING_SIDE) -> Image.Image:
             with Image.open(io.BytesIO(photo) if isinstance(photo, bytes) else photo, formats=FORMATS) as image:
                 if image.width * image.height > MAX_PIXELS:
                     raise Image.DecompressionBombError
-                return _reduce(image, short_side)
+                size = image.size
+                picture = _reduce(image, short_side)
+                picture.load()
+                picture.info = {"original_size": size}
+                return picture
     except UnidentifiedImageError as error:
         raise PhotoError(f"{name} is not a picture", "Use a JPEG, PNG, WebP or HEIC photo.") from error
     except Image.DecompressionBombError as error:
@@ -42,6 +49,16 @@ def decode(photo: Photo, short_side: int = WORKING_SIDE) -> Image.Image:
         if isinstance(error, OSError) and error.strerror:
             raise PhotoError(f"Cannot read {name}: {error.strerror}", "Check the path.") from error
         raise PhotoError(f"{name} is cut short or damaged", "Copy it from the camera again.") from error
+
+
+def decode_part(
+    photo: Photo, short_side: int, region: Region | None, rotation: int = 0, name: str | None = None
+) -> Image.Image:
+    """Turned clockwise and then cut to `region`, with as much detail as the part needs."""
+    share = min(region.right - region.left, region.bottom - region.top) if region else 1
+    picture = decode(photo, round(short_side / max(share, 0.1)), name)
+    picture = picture.rotate(-rotation, expand=True) if rotation else picture
+    return _reduce(picture.crop(region.box(*picture.size)), short_side) if region else picture
 
 
 def _reduce(image: Image.Image, short_side: int) -> Image.Image:

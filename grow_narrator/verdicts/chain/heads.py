@@ -20,7 +20,7 @@ LINEAR_SHARE = 0.3
 NEIGHBOURS = 5
 _LAST_LAYER = slice(-384, None)
 # BLAS workers keep spinning after a product, and would halve the speed of the backbone's next run.
-_on_one_thread = partial(ThreadpoolController().limit, limits=1, user_api="blas")
+on_one_thread = partial(ThreadpoolController().limit, limits=1, user_api="blas")
 
 
 def softmax(logits: NDArray[Any], axis: int = -1) -> Floats:
@@ -43,7 +43,7 @@ def embedding(tokens: NDArray[Any]) -> Floats:
 
 def nearest(prototypes: Floats, picture: Floats) -> tuple[NDArray[np.intp], float]:
     """The most similar known pictures, and how similar they are on average."""
-    with _on_one_thread():
+    with on_one_thread():
         similarity = prototypes @ picture
     order = np.argsort(-similarity)[:NEIGHBOURS]
     return order, float(similarity[order].mean())
@@ -77,7 +77,7 @@ class Head:
         return cls(read_tensors(path))
 
     def __call__(self, tokens: NDArray[Any]) -> HeadOutput:
-        with _on_one_thread():
+        with on_one_thread():
             return self._forward(tokens)
 
     def _forward(self, tokens: NDArray[Any]) -> HeadOutput:

@@ -1,17 +1,30 @@
-"""Showing where a head looked."""
+"""Showing where to look."""
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageDraw
 
 from grow_narrator.verdicts.chain.preprocess import centre_square
 from grow_narrator.verdicts.host.onnx_session import Floats
+from grow_narrator.verdicts.verdict import Region
 
 SIDE = 448
 DIMMED_TO = 0.4
 
 
-def spotlight(picture: Image.Image, heat_map: Floats) -> Image.Image:
-    """Dim what the head passed over. A tint would hide the colours that the grower needs to judge."""
-    weights = np.asarray(Image.fromarray(np.sqrt(heat_map)).resize((SIDE, SIDE), Image.Resampling.BICUBIC))
+def spotlight(picture: Image.Image, heat_map: Floats, *, whole: bool = False) -> Image.Image:
+    """Dim what was passed over. A tint would hide the colours that the grower needs to judge.
+
+    A head's map covers the centre square, and a camera's the `whole` frame.
+    """
+    pixels = np.asarray(picture) if whole else centre_square(picture, SIDE)
+    weights = np.asarray(Image.fromarray(np.sqrt(heat_map)).resize(pixels.shape[1::-1], Image.Resampling.BICUBIC))
     light = DIMMED_TO + (1 - DIMMED_TO) * weights.clip(0, 1)
-    return Image.fromarray((centre_square(picture, SIDE) * light[..., None]).astype(np.uint8))
+    return Image.fromarray((pixels * light[..., None]).astype(np.uint8))
+
+
+def outlined(picture: Image.Image, region: Region) -> Image.Image:
+    """White inside black shows on any leaf and any wall."""
+    marked, width = picture.copy(), max(min(picture.size) // 120, 1)
+    for colour, thickness in (("black", 3 * width), ("white", 2 * width), ("black", width // 2)):
+        ImageDraw.Draw(marked).rectangle(region.box(*picture.size), outline=colour, width=thickness)
+    return marked

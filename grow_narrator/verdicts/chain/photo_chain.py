@@ -109,11 +109,9 @@ class PhotoChain:
         if not card or card.kind == "none":
             return Examination(unsupported, pictures)
 
-        if card.crop not in self._specialists:
-            self._specialists[card.crop] = load_specialist(card, self._folders[card.crop], self._threads)
         side = side_wanted_by(card)
         opinions = [
-            self._specialists[card.crop](view.picture if side == WORKING_SIDE else decode(photo, side), view.tokens)
+            self._specialist(card)(view.picture if side == WORKING_SIDE else decode(photo, side), view.tokens)
             for photo, view in passed
             if view.tokens is not None
         ]
@@ -124,6 +122,19 @@ class PhotoChain:
         return Examination(
             judge(card, opinions, self._catalogue, wide=wide, lean=self._lean, **extra), pictures, opinions
         )
+
+    def shadow(self, picture: Image.Image, crop: str | None) -> ShadowResult | None:
+        """The crop's classifier on a fixed camera's frame, where no classifier is trusted. No gate stops it."""
+        card = self._cards.get(crop or "")
+        if not card or card.kind == "none":
+            return None
+        opinion = self._specialist(card)(picture, self.backbone.tokens(balance(centre_square(picture))))
+        return ShadowResult((opinion.scores,), "a fixed camera's frame is no close-up")
+
+    def _specialist(self, card: Card) -> Specialist:
+        if card.crop not in self._specialists:
+            self._specialists[card.crop] = load_specialist(card, self._folders[card.crop], self._threads)
+        return self._specialists[card.crop]
 
     def look(self, picture: Image.Image, *, balanced: bool = True) -> View:
         pixels = centre_square(picture)

@@ -4,10 +4,14 @@ import logging
 import os
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from grow_narrator.verdicts.host.errors import ModelError
 from grow_narrator.verdicts.host.files import written_whole
 from grow_narrator.verdicts.host.folders import cache_folder
+
+PROGRESS: dict[str, tuple[int, int]] = {}
+"""Bytes received and expected, of each repository's latest download in this process."""
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +30,7 @@ def prepared_once(target: Path, prepare: Callable[[Path], object]) -> Path:
         target.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{target}.lock"):
             if not target.is_file():
-                with written_whole(target) as scratch:
+                with written_whole(target, shared_as="locked") as scratch:
                     prepare(scratch)
     except OSError as error:
         raise ModelError(
@@ -46,12 +50,29 @@ def hub_file(repository: str, filename: str) -> Path:
         if isinstance(cached, str):
             return Path(cached)
         log.info("Downloading %s from %s (once)", filename, repository)
-        return Path(hf_hub_download(repository, filename))
+        return Path(hf_hub_download(repository, filename, tqdm_class=_reporting_bar(repository)))
     except Exception as error:  # The hub client lets its HTTP library's own errors through.
         raise ModelError(
             f"Cannot download {filename} from {repository} ({type(error).__name__})",
             "Check the name, and connect to the internet for this one run.",
         ) from error
+
+
+def _reporting_bar(repository: str) -> Any:
+    from tqdm import tqdm
+
+    class Bar(tqdm):  # type: ignore[misc]
+        def __init__(self, *arguments: Any, **options: Any) -> None:
+            options.pop("name", None)
+            self.received = options.get("initial") or 0
+            super().__init__(*arguments, **options | {"disable": None})  # Drawn only on a terminal.
+
+        def update(self, n: float = 1) -> None:
+            self.received += n
+            PROGRESS[repository] = int(self.received), int(self.total or 0)
+            super().update(n)
+
+    return Bar
 
 
 def hub_file_copy(repository: str, filename: str) -> Path:

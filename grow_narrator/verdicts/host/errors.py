@@ -30,6 +30,22 @@ class VerdictError(InputError):
     """A verdict is malformed or contradicts itself."""
 
 
+class NotFoundError(InputError):
+    """There is no such camera, reading, episode or frame."""
+
+
+class CameraError(NarratorError):
+    """A camera gave no picture. The message never holds its password."""
+
+
+class HistoryError(NarratorError):
+    """The history cannot be read or written just now. What it held is unharmed."""
+
+
+class NetworkError(NarratorError):
+    """An address is outside the LAN, or did not answer."""
+
+
 class SettingsError(NarratorError):
     """A setting, or the user's catalogue file, is wrong."""
 

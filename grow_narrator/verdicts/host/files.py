@@ -1,5 +1,7 @@
 """Reading the user's text files, and writing files whole or not at all."""
 
+import json
+import secrets
 import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -30,11 +32,30 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise SettingsError(f"{path} is not valid TOML: {error}", "Correct that line.") from error
 
 
+def parse_json(content: bytes, source: str) -> Any:
+    try:
+        return json.loads(decode_text(content, source), object_pairs_hook=_fields_once)
+    except (ValueError, RecursionError) as error:
+        detail = "it is nested too deeply" if isinstance(error, RecursionError) else str(error)
+        raise InputError(f"This is not valid JSON: {detail}", "Correct it there.") from error
+
+
+def _fields_once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """The second of two statuses would silently win."""
+    fields = {key.strip().lower(): value for key, value in pairs}
+    if len(fields) < len(pairs):
+        raise InputError("A field is given twice", "Keep one of them.")
+    return fields
+
+
 @contextmanager
-def written_whole(target: Path) -> Iterator[Path]:
-    """Yield a scratch path that replaces `target` only if the block finishes."""
+def written_whole(target: Path, shared_as: str | None = None) -> Iterator[Path]:
+    """Yield a scratch path that replaces `target` only if the block finishes.
+
+    Writers that hold a lock name the scratch file with `shared_as`, so that each reuses what a killed one left.
+    """
     target.parent.mkdir(parents=True, exist_ok=True)
-    scratch = target.with_name(f"{target.name}.partial")
+    scratch = target.with_name(f"{target.name}.{shared_as or secrets.token_hex(4)}.partial")
     try:
         yield scratch
         scratch.replace(target)

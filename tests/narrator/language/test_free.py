@@ -8,8 +8,8 @@ import httpx
 import pytest
 
 from grow_narrator import Narrator
-from grow_narrator.narrator.language import lan_server
 from grow_narrator.narrator.language.model_files import DEFAULT_MODEL, gguf_file
+from grow_narrator.verdicts.host import lan
 
 DARK = {"status": "unreadable", "reason": "too_dark"}
 TRUE_REPLY = "So it tells me nothing about your plant. Please try again with the lights on."
@@ -85,12 +85,12 @@ def test_a_failed_server_is_not_waited_for_again_at_once(serve):
 
 
 def test_nothing_is_sent_outside_the_lan_or_through_a_proxy(serve, monkeypatch):
-    assert all(map(lan_server.is_on_lan, ["127.0.0.1", "::1", "192.168.1.2"]))
-    assert not any(map(lan_server.is_on_lan, ["1.2.3.4", "::ffff:1.2.3.4"]))
+    assert all(map(lan.is_on_lan, ["127.0.0.1", "::1", "192.168.1.2"]))
+    assert not any(map(lan.is_on_lan, ["1.2.3.4", "::ffff:1.2.3.4"]))
     requests = []
     monkeypatch.setenv("HTTP_PROXY", serve(requests.append))
     assert Narrator(server_url=serve(lambda handler: send(handler, TRUE_REPLY))).narrate(DARK).mode == "free"
-    monkeypatch.setattr(lan_server, "is_on_lan", lambda _: False)
+    monkeypatch.setattr(lan, "is_on_lan", lambda _: False)
     assert "outside the LAN" in Narrator(server_url=serve(requests.append)).narrate(DARK).fallback
     assert not requests
 

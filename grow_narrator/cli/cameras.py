@@ -1,0 +1,143 @@
+"""`narrator camera`, and the commands that tell a camera something: `confirm`, `note` and `snooze`."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option, Typer
+
+from grow_narrator.cli import options
+from grow_narrator.cli.terminal import STATUS_STYLES, print_json, say, warn
+
+if TYPE_CHECKING:
+    from grow_narrator.narrator.service.tent import Tent
+    from grow_narrator.narrator.tent.records import CameraStatus
+
+app = Typer(help="Add, change, list and remove cameras.", no_args_is_help=True)
+
+_SOURCES = "A folder, an http(s) snapshot or MJPEG address, an rtsp address, or /dev/videoN."
+Name = Annotated[str, Argument(help="The camera's name.", show_default=False)]
+Crop = Annotated[str | None, Option(help="What it looks at, such as cannabis or tomato.")]
+Every = Annotated[float | None, Option(help="Minutes between frames. The default is 10.")]
+Headers = Annotated[list[str] | None, Option("--header", help='Such as "Authorization: Bearer …". Can be repeated.')]
+Rotation = Annotated[int | None, Option(help="Degrees clockwise: 0, 90, 180 or 270.")]
+Region = Annotated[str | None, Option(help="The part to watch, as left,top,right,bottom from 0 to 1.")]
+
+
+class Happening(StrEnum):
+    trained = "trained"
+    defoliated = "defoliated"
+    flip = "flip"
+    late_flower = "late-flower"
+    harvest = "harvest"
+    new_grow = "new-grow"
+    moved = "moved"
+
+
+def open_tent(**settings: Any) -> "Tent":
+    from grow_narrator.narrator.service.narrator import Narrator
+
+    return Narrator(**settings).tent
+
+
+@app.command()
+def add(
+    name: Name,
+    source: Annotated[str, Argument(help=_SOURCES, show_default=False)],
+    crop: Crop = None,
+    every: Every = None,
+    headers: Headers = None,
+    rotation: Rotation = None,
+    region: Region = None,
+) -> None:
+    """Add a camera. `narrator watch` or `narrator serve` then reads it."""
+    camera = open_tent().add_camera(name, source, **_fields(crop, every, headers, rotation, region))
+    say(f"Added {camera.name}. Run `narrator watch`, and `narrator confirm` once the plants look well.")
+
+
+@app.command("set")
+def change(
+    name: Name,
+    source: Annotated[str | None, Option(help=_SOURCES)] = None,
+    rename: Annotated[str | None, Option(help="Its new name.")] = None,
+    crop: Crop = None,
+    every: Every = None,
+    headers: Headers = None,
+    rotation: Rotation = None,
+    region: Region = None,
+) -> None:
+    """Change a camera. After a new rotation or region, it learns its normal again."""
+    given = {key: value for key, value in (("source", source), ("name", rename)) if value is not None}
+    say(f"Changed {open_tent().change_camera(name, **given, **_fields(crop, every, headers, rotation, region)).name}.")
+
+
+@app.command()
+def remove(name: Name) -> None:
+    """Stop watching a camera. Its history is kept."""
+    open_tent().remove_camera(name)
+    say(f"Removed {name}. Its history is kept.")
+
+
+@app.command("list")
+def list_cameras(as_json: options.Json = False) -> None:
+    """Show what each camera says now. What needs attention comes first."""
+    statuses = open_tent().statuses()
+    if not statuses:
+        warn("There are no cameras yet. Add one with `narrator camera add NAME SOURCE`.")
+    for status in statuses:
+        if as_json:
+            print_json(status.model_dump(mode="json"))
+        else:
+            _show(status)
+
+
+@app.command()
+def preview(name: Name, file: Annotated[Path, Argument(help="Where to save the JPEG.", show_default=False)]) -> None:
+    """Save what a camera sees now, turned and cut as it is watched."""
+    from grow_narrator.verdicts.host.files import saving
+
+    tent = open_tent()
+    picture = tent.pictures.preview(tent.history.camera(name).settings)
+    with saving(file) as scratch:
+        picture.save(scratch, "JPEG")
+
+
+def confirm(name: Name) -> None:
+    """Say that a camera's plants look well now. Its latest frames become its baseline."""
+    _show(open_tent().confirm(name))
+
+
+def note(
+    name: Name, what: Annotated[Happening, Argument(case_sensitive=False, show_default=False, help="What happened.")]
+) -> None:
+    """Record ordinary growing, so that it is not taken for illness."""
+    kind: Any = "trained" if what is Happening.defoliated else what.name
+    _show(open_tent().note(name, kind))
+
+
+def snooze(name: Name, hours: Annotated[float, Argument(help="0 ends a snooze.")] = 12) -> None:
+    """Hold a camera's alerts back for a while. It is still watched."""
+    _show(open_tent().snooze(name, hours))
+
+
+def _show(status: "CameraStatus") -> None:
+    marks = [status.source, status.stage.replace("_", " "), "stale" * status.stale]
+    marks += [f"snoozed until {status.snoozed_until:%a %H:%M}"] if status.snoozed_until else []
+    say(f"{status.name}: {status.summary}", STATUS_STYLES.get(status.verdict.status, "bold"))
+    say(" · ".join(filter(None, marks)), "dim")
+    say(status.narration)
+
+
+def _fields(
+    crop: str | None, every: float | None, headers: list[str] | None, rotation: int | None, region: str | None
+) -> dict[str, Any]:
+    from grow_narrator.verdicts.verdict import Region
+
+    fields = {
+        "crop": crop,
+        "every_minutes": every,
+        "headers": headers and {key.strip(): value for key, _, value in (line.partition(":") for line in headers)},
+        "rotation": rotation,
+        "region": region and Region.from_text(region),
+    }
+    return {key: value for key, value in fields.items() if value is not None}

@@ -1,0 +1,88 @@
+"""`narrator history`: list and export what is stored."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from grow_narrator.cli import options
+from grow_narrator.cli.cameras import open_tent
+from grow_narrator.cli.terminal import STATUS_STYLES, print_json, say, warn
+
+PAGE = 20
+
+
+def history(
+    camera: Annotated[str | None, Option(help="Only this camera.")] = None,
+    limit: Annotated[
+        int | None,
+        Option(min=1, max=10**9, help=f"Only the latest so many. A listing shows {PAGE}, and an export all."),
+    ] = None,
+    episodes: Annotated[bool, Option("--episodes", help="List episodes instead of readings.")] = False,
+    shadow: Annotated[bool, Option("--shadow", help="Add the untrusted classifier's records to an export.")] = False,
+    export: Annotated[Path | None, Option(help="Write a .csv or .jsonl file.")] = None,
+    as_csv: Annotated[bool, Option("--csv", help="Print CSV.")] = False,
+    as_json: options.Json = False,
+) -> None:
+    """List or export the stored verdicts, oldest first."""
+    from grow_narrator.narrator.tent.export import as_line, write_csv
+    from grow_narrator.verdicts.host.errors import InputError
+    from grow_narrator.verdicts.host.files import saving
+
+    tent = open_tent()
+    camera_id = tent.history.camera(camera, removed_too=True).id if camera else None
+    is_export = bool(export or as_csv or as_json)
+    if (shadow and not is_export) or (episodes and (export or as_csv or shadow)):
+        raise InputError(
+            "Those flags do not go together", "--shadow needs an export, and --episodes takes only --json."
+        )
+    if episodes:
+        for episode in reversed(tent.episodes.latest(camera_id, limit or (-1 if as_json else PAGE))):
+            if as_json:
+                print_json(episode.model_dump(mode="json"))
+            else:
+                until = f"{episode.closed:%Y-%m-%d %H:%M}" if episode.closed else "open"
+                say(
+                    f"{episode.id:>4}  {episode.opened:%Y-%m-%d %H:%M} to {until}  {episode.camera}: {episode.summary}"
+                    + (f"  ({episode.answer})" if episode.answer else "")
+                )
+        return
+    whole = is_export and not limit
+    rows = tent.history.every_row(camera_id) if whole else reversed(tent.history.rows(camera_id, limit or PAGE))
+    lines = (as_line(row, shadow=shadow) for row in rows)
+    if export:
+        is_csv = as_csv or export.suffix.lower() == ".csv"
+        # Excel reads accents rightly only after a byte-order mark.
+        with (
+            saving(export) as scratch,
+            scratch.open("w", encoding="utf-8-sig" if is_csv else "utf-8", newline="") as file,
+        ):
+            if is_csv:
+                write_csv(lines, file, shadow=shadow)
+            else:
+                file.writelines(f"{json.dumps(line)}\n" for line in lines)
+        warn(f"Wrote {export}.")
+    elif as_csv:
+        write_csv(lines, sys.stdout, shadow=shadow)
+    elif as_json:
+        sys.stdout.writelines(f"{json.dumps(line)}\n" for line in lines)
+    else:
+        readings = [tent.history.as_reading(row) for row in rows]
+        for reading in readings:
+            line = f"{reading.id:>6}  {reading.time:%Y-%m-%d %H:%M}  {reading.verdict.camera or reading.source}"
+            say(f"{line}: {reading.summary}", STATUS_STYLES.get(reading.verdict.status))
+        if not readings:
+            warn("The history is empty.")
+
+
+def ask(question: list[str], camera: Annotated[str | None, Option(help="Ask about this camera.")] = None) -> None:
+    """Ask about the cameras, such as "is it getting better?". The answer comes from stored verdicts."""
+    from grow_narrator.narrator.service.chat import Chat, Turn
+
+    tent, pieces = open_tent(), list[str]()
+    camera_id = tent.history.camera(camera).id if camera else None
+    Chat(tent.narrator).reply([Turn(" ".join(question))], pieces.append, camera_id=camera_id)
+    for paragraph in "".join(pieces).split("\n"):
+        say(paragraph)

@@ -1,0 +1,62 @@
+"""`narrator review`: mark episodes fine, a problem, or unsure."""
+
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from grow_narrator.cli import options
+from grow_narrator.cli.cameras import open_tent
+from grow_narrator.cli.terminal import choose, print_json, say
+
+if TYPE_CHECKING:
+    from grow_narrator.narrator.service.tent import Tent
+    from grow_narrator.narrator.tent.records import Episode
+
+
+class Answer(StrEnum):
+    fine = "fine"
+    problem = "problem"
+    unsure = "unsure"
+
+
+def review(
+    episode: Annotated[int | None, Argument(min=1, max=10**18, help="Leave it out to go through the queue.")] = None,
+    answer: Annotated[Answer | None, Argument(case_sensitive=False, help="What it was.")] = None,
+    camera: Annotated[str | None, Option(help="Only this camera's queue.")] = None,
+    undo: Annotated[bool, Option("--undo", help="Take back the latest answer.")] = False,
+    as_json: options.Json = False,
+) -> None:
+    """Say whether an alert was right. The camera learns from it."""
+    tent = open_tent()
+    if undo:
+        undone = tent.reviews.undo()
+        return (
+            print_json(undone.model_dump(mode="json")) if as_json else say(f"Took back episode {undone.id}'s answer.")
+        )
+    if episode and answer:
+        outcome = tent.reviews.answer(episode, answer.value)
+        return print_json(outcome.model_dump(mode="json")) if as_json else say(outcome.message)
+    queue = (
+        [tent.episodes.get(episode)]
+        if episode
+        else tent.reviews.queue(tent.history.camera(camera).id if camera else None)
+    )
+    for waiting in queue:
+        if as_json:
+            print_json(waiting.model_dump(mode="json"))
+            continue
+        _show(tent, waiting)
+        chosen: Any = choose("What was it?", {"fine": "Fine", "problem": "A problem", "unsure": "Unsure", "": "Skip"})
+        if chosen:
+            say(tent.reviews.answer(waiting.id, chosen).message)
+    return None if queue or as_json else say("Nothing is waiting for review.")
+
+
+def _show(tent: "Tent", episode: "Episode") -> None:
+    from grow_narrator.cli.preview import show_stored
+
+    say(f"Episode {episode.id}, {episode.camera}, from {episode.opened:%Y-%m-%d %H:%M}: {episode.summary}", "bold")
+    for label, reading_id in (("Flagged", episode.reading_id), ("Usual", episode.usual_id)):
+        if reading_id:
+            show_stored(tent, reading_id, label)

@@ -1,0 +1,1 @@
+"""The LAN endpoint: a REST API, two chat dialects and the phone page."""

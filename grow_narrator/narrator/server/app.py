@@ -1,0 +1,89 @@
+"""The web application: its routes, its health, and the page."""
+
+from importlib.metadata import version
+from pathlib import Path
+
+from fastapi import APIRouter, FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse
+from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
+
+from grow_narrator.narrator.grounding.checker import MAX_QUESTION_CHARACTERS
+from grow_narrator.narrator.server import camera_routes, grower_routes, ollama_dialect, openai_dialect, reading_routes
+from grow_narrator.narrator.server.context import Context, Server
+from grow_narrator.narrator.server.failures import describe, error_response
+from grow_narrator.narrator.server.guard import MAX_BODY_BYTES, Guard
+from grow_narrator.narrator.server.models import Failure, Health
+from grow_narrator.narrator.service.chat import MAX_PHOTOS
+from grow_narrator.narrator.tent.records import ModelState
+from grow_narrator.verdicts.chain.decode import MAX_PIXELS
+
+PAGE = Path(__file__).with_name("page")
+VERSION = version("grow-narrator")
+
+router = APIRouter(tags=["server"])
+
+
+@router.get("/health")
+async def health(server: Server) -> Health:
+    """Waits for neither the models nor the history."""
+    models = server.warm_up.states()
+    states = {model.state for model in models}
+    return Health(
+        status="degraded" if "failed" in states else "ok" if states == {"ready"} else "starting",
+        version=VERSION,
+        watching=server.watching,
+        queued=server.work.queued,
+        limits={
+            "body_bytes": MAX_BODY_BYTES,
+            "pixels": MAX_PIXELS,
+            "photos_in_a_message": MAX_PHOTOS,
+            "question_characters": MAX_QUESTION_CHARACTERS,
+            "queue_length": server.work.queue_length,
+        },
+        models=models,
+        latency=server.work.latency(),
+    )
+
+
+@router.post("/api/v1/models/fetch", status_code=202)
+async def fetch_models(server: Server) -> list[ModelState]:
+    """Try again for any model that failed to download or load."""
+    server.warm_up.start()
+    return server.warm_up.states()
+
+
+@router.api_route("/", methods=["GET", "HEAD"], include_in_schema=False)
+async def page(server: Server) -> FileResponse:
+    return FileResponse(PAGE / "index.html", headers={"X-Narrator-Instance": server.instance})
+
+
+@router.get("/docs", include_in_schema=False)
+async def docs() -> FileResponse:
+    """FastAPI's own docs page loads its scripts from the internet."""
+    return FileResponse(PAGE / "docs.html")
+
+
+async def _failed(request: Request, error: Exception) -> Response:
+    return error_response(request.url.path, *describe(error))
+
+
+def create_app(context: Context) -> FastAPI:
+    app = FastAPI(
+        title="grow-narrator",
+        version=VERSION,
+        description="Off loopback, every call needs `Authorization: Bearer KEY`.",
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+        responses={"4XX": {"model": Failure}, "5XX": {"model": Failure}},
+        exception_handlers={HTTPException: _failed, RequestValidationError: _failed},
+    )
+    app.state.context = context
+    for routes in (camera_routes, reading_routes, grower_routes, openai_dialect, ollama_dialect):
+        app.include_router(routes.router)
+    app.include_router(router)
+    app.mount("/page", StaticFiles(directory=PAGE))
+    app.add_middleware(Guard, access=context.access, work=context.work)
+    return app

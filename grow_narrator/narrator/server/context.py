@@ -1,0 +1,54 @@
+"""What the routes share."""
+
+import threading
+from collections.abc import AsyncIterator, Sequence
+from dataclasses import dataclass, field
+from typing import Annotated
+
+from fastapi import Depends, HTTPException, Path, Request
+
+from grow_narrator.narrator.server.access import Access
+from grow_narrator.narrator.server.work import Work
+from grow_narrator.narrator.service.chat import Chat, Turn
+from grow_narrator.narrator.service.tent import Tent
+from grow_narrator.narrator.service.warm_up import WarmUp
+
+MODEL = "grow-narrator"
+
+
+@dataclass(frozen=True)
+class Context:
+    tent: Tent
+    chat: Chat
+    work: Work
+    access: Access
+    warm_up: WarmUp
+    instance: str
+    watching: bool
+    closing: threading.Event = field(default_factory=threading.Event)
+
+    async def reply(
+        self, turns: Sequence[Turn], abandoned: threading.Event, **subject: int | None
+    ) -> AsyncIterator[str]:
+        return await self.work.stream(abandoned, lambda send: self.chat.reply(turns, send, abandoned, **subject))
+
+
+async def _context(request: Request) -> Context:
+    context: Context = request.app.state.context
+    return context
+
+
+async def _abandoned(request: Request) -> threading.Event:
+    event: threading.Event = request.state.abandoned
+    return event
+
+
+async def needs_key(request: Request) -> None:
+    """A camera's source makes the server read a folder or fetch an address, so loopback alone is not enough."""
+    if not (await _context(request)).access.has_key(request.headers):
+        raise HTTPException(401, "Changing cameras needs the server's key. `narrator serve --show-key` prints it")
+
+
+Server = Annotated[Context, Depends(_context)]
+Abandoned = Annotated[threading.Event, Depends(_abandoned)]
+PathId = Annotated[int, Path(ge=1, le=2**62)]

@@ -1,0 +1,104 @@
+"""A farm: devices publish verdicts, and narrators share them out through one subscription."""
+
+import hashlib
+import json
+import logging
+import queue
+import threading
+import uuid
+from collections import OrderedDict
+from contextlib import suppress
+from typing import Any
+
+from paho.mqtt.client import MQTTMessage
+
+from grow_narrator.narrator.service.envelopes import open_envelope
+from grow_narrator.narrator.service.mqtt.broker import Broker
+from grow_narrator.narrator.service.tent import Tent
+from grow_narrator.verdicts.host.errors import InputError, NarratorError, UngroundedError
+
+RETRY_SECONDS = 1
+REMEMBERED = 1000
+
+log = logging.getLogger(__name__)
+
+
+class FarmNarrator:
+    """A message is acknowledged only once its verdict is stored and its narration is with the broker."""
+
+    def __init__(self, tent: Tent, broker: Broker, prefix: str, group: str, device: str) -> None:
+        self._tent = tent
+        self._broker = broker
+        self._prefix = prefix
+        self._device = device
+        self._inbox: queue.SimpleQueue[tuple[int, MQTTMessage]] = queue.SimpleQueue()
+        self._made_up_ids: OrderedDict[bytes, str] = OrderedDict()
+        broker.subscribe(f"$share/{group}/{prefix}/verdicts/+", lambda one: self._inbox.put((broker.connections, one)))
+
+    def run(self, stop: threading.Event) -> None:
+        while not stop.is_set():
+            try:
+                connection, message = self._inbox.get(timeout=0.5)
+            except queue.Empty:
+                continue
+            sender, spare_id = message.topic.rpartition("/")[2], self._spare_id(message)
+            while not stop.is_set():
+                try:
+                    if sender != self._device:  # Its own cameras are in its history already.
+                        reply = self._narrate(bytes(message.payload), sender, spare_id)
+                        self._broker.publish(f"{self._prefix}/narrations/{sender}", json.dumps(reply))
+                    if connection == self._broker.connections:
+                        self._broker.acknowledge(message)
+                    break
+                except NarratorError as error:
+                    log.debug("A verdict is waiting. %s", error)
+                    stop.wait(RETRY_SECONDS)
+
+    def _spare_id(self, message: MQTTMessage) -> str:
+        """For a verdict with no id or time. The broker marks a second delivery, and keeps its packet number."""
+        key = hashlib.sha256(f"{message.topic}/{message.mid}/".encode() + message.payload).digest()
+        if not (message.dup and key in self._made_up_ids):
+            self._made_up_ids[key] = uuid.uuid4().hex
+            if len(self._made_up_ids) > REMEMBERED:
+                self._made_up_ids.popitem(last=False)
+        return self._made_up_ids[key]
+
+    def _narrate(self, payload: bytes, sender: str, spare_id: str) -> dict[str, Any]:
+        try:
+            verdict, message_id = open_envelope(payload, self._tent.narrator.catalogue)
+            # Two devices may each have a "Tent 1".
+            named = (
+                verdict.model_copy(update={"camera": f"{sender} {verdict.camera}"[:80]}) if verdict.camera else verdict
+            )
+            reading = self._tent.narrated(
+                self._tent.post_verdict(named, f"mqtt:{sender}", f"{sender}/{message_id or spare_id}")
+            )
+        except (InputError, UngroundedError) as error:
+            log.warning("A verdict from MQTT was refused. %s", error)
+            return {"source": sender, "error": str(error)}
+        narration = reading.narration and reading.narration.to_json()
+        return {"source": sender, "id": message_id or spare_id, "verdict": verdict.to_json(), "narration": narration}
+
+
+class FarmDevice:
+    """Publishes this home's camera verdicts in order. Its place is stored, so an outage loses none."""
+
+    def __init__(self, tent: Tent, broker: Broker, prefix: str, device: str) -> None:
+        self._history = tent.history
+        self._broker = broker
+        self._topic = f"{prefix}/verdicts/{device}"
+        self._history.database.all("INSERT OR IGNORE INTO cursors VALUES ('mqtt', ?)", self._history.next_id() - 1)
+
+    def run(self, stop: threading.Event) -> None:
+        database = self._history.database
+        while not stop.wait(RETRY_SECONDS):
+            with suppress(NarratorError):
+                live = {one.id for one in self._history.cameras() if one.settings.kind not in ("archive", "posted")}
+                for row in database.all(
+                    "SELECT id, camera, taken, verdict FROM readings "
+                    "WHERE id > (SELECT reading FROM cursors WHERE name = 'mqtt') ORDER BY id LIMIT 500"
+                ):
+                    if row["camera"] in live:
+                        message = {"id": f"{row['id']}-{row['taken']:.0f}", "verdict": json.loads(row["verdict"])}
+                        self._broker.publish(self._topic, json.dumps(message))
+                    database.all("UPDATE cursors SET reading = ? WHERE name = 'mqtt'", row["id"])

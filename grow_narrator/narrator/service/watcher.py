@@ -1,0 +1,125 @@
+"""Reading every camera on its schedule. One process in a home does this at a time."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+
+import watchfiles
+from filelock import FileLock, Timeout
+
+from grow_narrator.narrator.service.tent import Tent
+from grow_narrator.narrator.tent.cameras import Camera, CameraSettings
+from grow_narrator.narrator.tent.folder_source import SETTLE_SECONDS
+from grow_narrator.narrator.tent.records import Reading
+from grow_narrator.verdicts.host.errors import InputError, NarratorError
+
+TICK_SECONDS = 0.5
+CAMERAS_AT_ONCE = 4
+"""So that a dead camera's time-out does not hold up the others."""
+
+log = logging.getLogger(__name__)
+
+
+class Watcher:
+    def __init__(self, tent: Tent, on_reading: Callable[[Reading], None] = lambda _: None) -> None:
+        self._tent = tent
+        self._on_reading = on_reading
+        self._lock = FileLock(tent.narrator.home / "watch.lock", thread_local=False)
+        self._due: dict[int, float] = {}
+        self._watched: dict[int, tuple[CameraSettings, threading.Event]] = {}
+        self._folder_threads: list[threading.Thread] = []
+        self._complaints: dict[int | None, str] = {}
+        self._tent.history.cameras()  # An unusable home is reported as such, and not as a lock.
+        try:
+            self._lock.acquire(timeout=0)
+        except Timeout:
+            raise InputError(
+                "Another `narrator watch` or `serve` is watching these cameras", "Stop it first."
+            ) from None
+
+    def once(self) -> bool:
+        """Read each camera now. False if any failed."""
+        cameras = self._tent.history.cameras()
+        results = [self._poll(camera, threading.Event()) for camera in cameras]
+        if self._tent.unsettled:
+            time.sleep(SETTLE_SECONDS)
+            results += [
+                self._poll(camera, threading.Event()) for camera in cameras if camera.id in self._tent.unsettled
+            ]
+        return all(results)
+
+    def run(self, stop: threading.Event) -> None:
+        running: dict[int, Future[bool]] = {}
+        cameras: list[Camera] = []
+        seen_event = None
+        with ThreadPoolExecutor(CAMERAS_AT_ONCE, "camera") as pool:
+            try:
+                while not stop.is_set():
+                    try:
+                        if seen_event != (latest := self._tent.history.last_event()):
+                            cameras, seen_event = self._refresh(), latest
+                    except NarratorError as error:
+                        self._complain(None, str(error))
+                    for camera in cameras:
+                        is_idle = camera.id not in running or running[camera.id].done()
+                        if is_idle and (time.monotonic() >= self._due[camera.id] or camera.id in self._tent.unsettled):
+                            self._due[camera.id] = time.monotonic() + camera.settings.every_minutes * 60
+                            running[camera.id] = pool.submit(self._poll, camera, stop)
+                    stop.wait(TICK_SECONDS)
+            finally:
+                stop.set()
+                for _, unwatch in self._watched.values():
+                    unwatch.set()
+                for thread in self._folder_threads:
+                    thread.join()
+                pool.shutdown(cancel_futures=True)
+                self._lock.release()
+
+    def _refresh(self) -> list[Camera]:
+        """Cameras may be added, changed or removed from any process."""
+        cameras = [
+            one for one in self._tent.history.cameras() if one.settings.is_polled or one.settings.kind == "folder"
+        ]
+        current = {camera.id: camera.settings for camera in cameras}
+        for camera_id in [key for key, (settings, _) in self._watched.items() if current.get(key) != settings]:
+            self._watched.pop(camera_id)[1].set()
+        for camera in cameras:
+            if camera.id not in self._watched:
+                self._watched[camera.id], self._due[camera.id] = (camera.settings, threading.Event()), 0
+                if camera.settings.kind == "folder":
+                    thread = threading.Thread(
+                        target=self._wake_on_new_files, args=(camera, self._watched[camera.id][1])
+                    )
+                    thread.start()
+                    self._folder_threads.append(thread)
+        return cameras
+
+    def _wake_on_new_files(self, camera: Camera, unwatch: threading.Event) -> None:
+        # A network share sends no events, and is still scanned on the schedule.
+        with suppress(OSError, RuntimeError):
+            for _ in watchfiles.watch(Path(camera.settings.source), stop_event=unwatch, step=200, watch_filter=None):
+                self._due[camera.id] = 0
+
+    def _poll(self, camera: Camera, stop: threading.Event) -> bool:
+        try:
+            for reading in self._tent.poll(camera.id):
+                self._on_reading(self._tent.narrated(reading))
+                if stop.is_set():
+                    break
+        except NarratorError as error:
+            self._complain(camera.id, f"{camera.name}: {error}")
+            return False
+        except Exception:  # One bad frame must not end the watch.
+            log.exception("%s could not be read", camera.name)
+            return False
+        self._complaints.pop(camera.id, None)
+        return True
+
+    def _complain(self, camera_id: int | None, message: str) -> None:
+        if self._complaints.get(camera_id) != message:
+            self._complaints[camera_id] = message
+            log.warning("%s", message)

@@ -1,0 +1,1 @@
+"""Cameras, their history and episodes, and what the grower tells them."""

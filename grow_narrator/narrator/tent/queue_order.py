@@ -1,0 +1,25 @@
+"""Which items are most worth a label: the uncertain ones, and each unlike those already chosen."""
+
+import numpy as np
+
+from grow_narrator.verdicts.host.onnx_session import Floats
+
+
+def by_uncertainty_and_variety(uncertainty: Floats, items: Floats, labelled: Floats, count: int) -> list[int]:
+    """Rows of `items` and `labelled` describe one item each. Returns row numbers, the most useful first."""
+
+    def unit(rows: Floats) -> Floats:
+        scaled: Floats = rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-9)
+        return scaled
+
+    if not len(items):
+        return []
+    items = unit(items)
+    unlike = 1 - (items @ unit(labelled).T).max(axis=1) if len(labelled) else np.ones(len(items))
+    order: list[int] = []
+    for _ in range(min(count, len(items))):
+        worth = uncertainty * np.sqrt(unlike.clip(1e-6))
+        worth[order] = -1
+        order.append(int(worth.argmax()))
+        unlike = np.minimum(unlike, 1 - items @ items[order[-1]])
+    return order

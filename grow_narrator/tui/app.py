@@ -1,0 +1,183 @@
+"""The application: its connection to the server, what it knows of the cameras, and the ways between screens."""
+
+import asyncio
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from textual.app import App, SystemCommand
+from textual.binding import Binding, BindingType
+from textual.notifications import SeverityLevel
+from textual.screen import Screen
+
+from grow_narrator.tui.picture import pixel_widget
+from grow_narrator.tui.problem import Problem
+from grow_narrator.tui.screens.base import Page
+from grow_narrator.tui.screens.dialogs import Help
+from grow_narrator.tui.screens.overview import Overview
+from grow_narrator.tui.screens.subject import SubjectPage
+from grow_narrator.tui.wording import Json, plain
+from grow_narrator.verdicts.host.folders import home_folder
+
+if TYPE_CHECKING:
+    from grow_narrator.tui.client import Client
+    from grow_narrator.tui.connection import Connection
+
+RETRY_SECONDS = 2
+_SCREENS = {
+    "add_camera": ("camera_form", "CameraForm", "Add a camera"),
+    "open_photo": ("open_photo", "OpenPhoto", "Open a photo"),
+    "replay": ("replay_form", "ReplayForm", "Replay a time-lapse"),
+    "review": ("review", "Review", "Review alerts"),
+    "guide": ("guide", "Guide", "Guide to conditions and crops"),
+}
+
+
+class NarratorApp(App[None]):
+    TITLE = "Grow Narrator"
+    CSS_PATH = "style.tcss"
+    HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (110, "wide")]  # noqa: RUF012
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("question_mark", "help", "Help"),
+        Binding("d", "toggle_dark", "Light or dark", show=False),
+        Binding("q", "quit", "Quit"),
+    ]
+
+    def __init__(self, url: str | None = None, photo: Path | None = None) -> None:
+        super().__init__()
+        pixel_widget()
+        self.animation_level = "none"  # Over SSH, a sliding screen is only lag.
+        self.cameras: list[Json] | None = None
+        self.to_review = 0
+        self.trouble: str | None = None
+        """Why what is on screen may be out of date."""
+        self.overview = Overview()
+        self._server_url = url
+        self._first_photo = photo
+        self._connection: Connection | None = None
+        self._client: Client | None = None
+        self._tried = asyncio.Event()
+        self._stale = asyncio.Event()
+        self._theme_file = home_folder() / "theme"
+        with suppress(OSError, UnicodeError):
+            if (theme := self._theme_file.read_text().strip()) in self.available_themes:
+                self.theme = theme
+
+    def get_default_screen(self) -> Screen[None]:
+        return self.overview
+
+    def on_ready(self) -> None:
+        """Only now, with the first screen drawn, is anything slow begun."""
+        self.run_worker(self._follow())
+        self.run_worker(self._refresh())
+        self.theme_changed_signal.subscribe(self, self._remember_theme)
+        if self._first_photo:
+            self.action_show("open_photo", self._first_photo)
+
+    async def on_unmount(self) -> None:
+        self.workers.cancel_all()
+        if self._client:
+            await self._client.close()
+        if self._connection:
+            await asyncio.to_thread(self._connection.close)
+
+    async def client(self) -> "Client":
+        await self._tried.wait()
+        if not self._client:
+            raise Problem(self.trouble)
+        return self._client
+
+    def tell(self, message: str, severity: SeverityLevel = "information") -> None:
+        self.notify(plain(message).plain, severity=severity, markup=False, timeout=8 if severity == "error" else 4)
+
+    def refresh_soon(self) -> None:
+        self._stale.set()
+
+    def action_show(self, name: str, *arguments: Any) -> None:
+        module, screen, _ = _SCREENS[name]
+        self.push_screen(getattr(import_module(f"grow_narrator.tui.screens.{module}"), screen)(*arguments))
+
+    def action_help(self) -> None:
+        self.push_screen(Help())
+
+    def action_ask_all(self) -> None:
+        from grow_narrator.tui.screens.chat import Chat
+
+        self.push_screen(Chat("all cameras", {}))
+
+    def action_fetch_models(self) -> None:
+        async def fetch(client: "Client") -> None:
+            await client.send("models/fetch")
+            await self._watch_models(client)
+
+        self.overview.attempt(fetch, "models")
+
+    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
+        for name, (_, _, title) in _SCREENS.items():
+            yield SystemCommand(title, "", partial(self.action_show, name))
+        yield SystemCommand("Ask about all cameras", "", self.action_ask_all)
+        if isinstance(screen, SubjectPage):
+            for binding in SubjectPage.BINDINGS:
+                if isinstance(binding, Binding) and screen.check_action(binding.action, ()):
+                    yield SystemCommand(
+                        binding.description, binding.tooltip, partial(screen.run_action, binding.action)
+                    )
+        yield SystemCommand("Fetch the models again", "", self.action_fetch_models)
+        yield SystemCommand("Help", "", self.action_help)
+        yield from super().get_system_commands(screen)
+
+    async def _follow(self) -> None:
+        # httpx takes long enough to import that a key would be kept waiting.
+        module = await asyncio.to_thread(import_module, "grow_narrator.tui.connection")
+        self._connection = connection = module.Connection(self._server_url)
+        while True:
+            try:
+                self._client = client = await asyncio.to_thread(connection.open)
+                self._tried.set()
+                self.overview.attempt(self._watch_models, "models")
+                async for event in client.events():
+                    if event.get("kind") == "alert":
+                        self.tell(event["title"], "warning")
+                    self.refresh_soon()  # On a ping too, since a reading grows old without an event.
+                raise Problem("The server has stopped.")
+            except Problem as problem:
+                self._changed(str(problem))
+            self._tried.set()
+            await asyncio.sleep(RETRY_SECONDS)
+            if self._client:
+                await self._client.close()
+                self._client = None
+
+    async def _refresh(self) -> None:
+        while True:
+            await self._stale.wait()
+            self._stale.clear()
+            try:
+                client = await self.client()
+                self.cameras, self.to_review = await client.get("cameras"), len(await client.get("review"))
+                self._changed(None)
+            except Problem as problem:
+                self._changed(str(problem))
+            await asyncio.sleep(0.3)
+
+    def _changed(self, trouble: str | None) -> None:
+        self.trouble = trouble
+        for screen in self.screen_stack:
+            if isinstance(screen, Page) and screen.is_mounted:
+                screen.cameras_changed()
+
+    async def _watch_models(self, client: "Client") -> None:
+        with suppress(Problem):  # A server that is away is reported by `_follow`.
+            while True:
+                models = (await client.get("/health"))["models"]
+                self.overview.show_models(models)
+                if all(model["state"] in ("ready", "failed") for model in models):
+                    return
+                await asyncio.sleep(0.25)
+
+    def _remember_theme(self, _: object) -> None:
+        with suppress(OSError):
+            self._theme_file.write_text(self.theme)

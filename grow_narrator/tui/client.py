@@ -1,0 +1,72 @@
+"""Calling the REST API. Replies stay plain JSON, since only the server knows its user's catalogue."""
+
+import json
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+
+import httpx
+
+from grow_narrator.tui.problem import Problem
+
+
+class Client:
+    def __init__(self, url: str, key: str | None) -> None:
+        self.url = url
+        headers = {"Authorization": f"Bearer {key}"} if key else {}
+        # A first reply may wait for a model to download. Plain HTTP needs no certificates, which are slow to load.
+        timeout, verify = httpx.Timeout(900, connect=5), url.startswith("https")
+        self._http = httpx.AsyncClient(base_url=url, headers=headers, timeout=timeout, trust_env=False, verify=verify)
+
+    async def get(self, path: str, **query: Any) -> Any:
+        return json.loads(await self.fetch("GET", path, params=_given(query)))
+
+    async def send(self, path: str, body: Any = None, method: str = "POST") -> Any:
+        return json.loads(await self.fetch(method, path, json=body) or b"null")
+
+    async def post_photo(self, photo: bytes, crop: str | None) -> Any:
+        return json.loads(
+            await self.fetch("POST", "photos", content=photo, params=_given({"crop": crop, "narrate": False}))
+        )
+
+    async def fetch(self, method: str, path: str, **request: Any) -> bytes:
+        async with self._reply(method, path, **request) as reply:
+            return await reply.aread()
+
+    async def lines(self, path: str, body: Any) -> AsyncIterator[Any]:
+        async with self._reply("POST", path, json=body) as reply:
+            async for line in reply.aiter_lines():
+                fields = json.loads(line)
+                if "error" in fields:
+                    raise Problem(fields["error"]["message"])
+                if fields.get("done"):
+                    return
+                yield fields
+        raise Problem("The answer was cut off.")
+
+    async def events(self) -> AsyncIterator[Any]:
+        """An empty one for each ping."""
+        async with self._reply("GET", "events", timeout=45) as reply:
+            async for line in reply.aiter_lines():
+                if line.startswith((":", "data:")):
+                    yield json.loads(line[5:]) if line.startswith("data:") else {}
+
+    async def close(self) -> None:
+        await self._http.aclose()
+
+    @asynccontextmanager
+    async def _reply(self, method: str, path: str, **request: Any) -> AsyncIterator[httpx.Response]:
+        try:
+            async with self._http.stream(method, path if path[0] == "/" else f"/api/v1/{path}", **request) as reply:
+                if not reply.is_success:
+                    await reply.aread()
+                    raise Problem(reply.json()["error"]["message"])
+                yield reply
+        except (httpx.HTTPError, ValueError, LookupError, TypeError) as error:
+            raise Problem(
+                f"The server at {self.url} is not answering as it should ({type(error).__name__})."
+            ) from error
+
+
+def _given(query: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in query.items() if value is not None}

@@ -1,0 +1,87 @@
+"""Finding this home's running server, or starting one that lasts as long as the TUI."""
+
+import json
+import os
+import subprocess
+import sys
+from contextlib import suppress
+
+import httpx
+
+from grow_narrator.tui.client import Client
+from grow_narrator.tui.problem import Problem
+from grow_narrator.verdicts.host.folders import home_folder
+
+_ANNOUNCEMENT = "Serving on "
+
+
+class Connection:
+    """Its methods block, so they are called in a thread."""
+
+    def __init__(self, url: str | None) -> None:
+        self._url = url
+        self._home = home_folder()
+        self._own_server: subprocess.Popen[str] | None = None
+
+    def open(self) -> Client:
+        if self._url:
+            return self._remote(self._url)
+        url = self._running_server() or self._start_server()
+        try:
+            return Client(url, (self._home / "key").read_text("utf-8-sig").strip())
+        except OSError as error:
+            raise Problem(f"Cannot read the server's key in {self._home}: {error.strerror}.") from error
+
+    def close(self) -> None:
+        if self._own_server:
+            with suppress(subprocess.TimeoutExpired):
+                self._own_server.communicate(timeout=10)  # Closing its stdin is what stops it.
+            self._own_server.kill()
+            self._own_server = None
+
+    def _remote(self, url: str) -> Client:
+        from grow_narrator.verdicts.host.errors import NetworkError
+        from grow_narrator.verdicts.host.lan import require_lan
+
+        try:
+            url = url if "://" in url else f"http://{url}"
+            require_lan(httpx.URL(url).host)
+            return Client(url, os.environ.get("NARRATOR_KEY", "").strip())
+        except (NetworkError, httpx.InvalidURL, UnicodeError) as error:
+            raise Problem(str(error)) from error
+
+    def _running_server(self) -> str | None:
+        """The one that watches the cameras, if there are several."""
+        found = []
+        for notice in (self._home / "servers").glob("*.json"):
+            with suppress(OSError, ValueError, KeyError, httpx.HTTPError):
+                server = json.loads(notice.read_text())
+                # A killed server leaves its notice, and another program may have the port by now: it gets no key.
+                reply = httpx.head(server["url"], timeout=2, trust_env=False, verify=False)
+                if reply.headers.get("X-Narrator-Instance") == server["instance"]:
+                    found.append((server["watching"], server["url"]))
+        return max(found)[1] if found else None
+
+    def _start_server(self) -> str:
+        self.close()
+        log = self._home / "serve.log"
+        command = [sys.executable, "-m", "grow_narrator", "serve", "--host", "127.0.0.1", "--port", "0"]
+        try:
+            self._home.mkdir(parents=True, exist_ok=True)
+            with log.open("w") as errors:
+                self._own_server = server = subprocess.Popen(
+                    [*command, "--until-stdin-ends"],
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    stderr=errors,
+                    text=True,
+                    start_new_session=True,
+                )
+        except OSError as error:
+            raise Problem(f"Cannot start the server in {self._home}: {error.strerror}.") from error
+        first_line = server.stdout.readline() if server.stdout else ""
+        if not first_line.startswith(_ANNOUNCEMENT):
+            server.wait()
+            last_words = log.read_text(errors="replace").strip().rpartition("\n")[2]
+            raise Problem(last_words or f"The server stopped at once. See {log}.")
+        return first_line.removeprefix(_ANNOUNCEMENT).strip()

@@ -1,0 +1,100 @@
+"""What can be done to the selected camera or photo, from the overview and from its own screen alike."""
+
+from functools import partial
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from textual.binding import Binding, BindingType
+
+from grow_narrator.tui.screens.base import Page
+from grow_narrator.tui.screens.dialogs import Choice
+from grow_narrator.tui.wording import Json
+
+if TYPE_CHECKING:
+    from grow_narrator.tui.client import Client
+
+_NOTES = {
+    "trained": "I trained or defoliated the plants",
+    "flip": "I flipped to flower",
+    "late_flower": "It is late flower",
+    "harvest": "I harvested (forgets the baseline)",
+    "new_grow": "A new grow has started (forgets the baseline)",
+    "moved": "I moved the camera (forgets the baseline)",
+}
+
+
+class SubjectPage(Page):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("i", "chat", "Ask", tooltip="Ask about this camera or photo"),
+        Binding("w", "walk", "Walk", tooltip="Find a cause by answering a few questions"),
+        Binding("c", "confirm", "Confirm", tooltip="Say that the plants look well now"),
+        Binding("n", "note", "Note", tooltip="Record training, the flip or a harvest"),
+        Binding("m", "more", "More", tooltip="Check now, snooze, change or remove"),
+    ]
+
+    @property
+    def camera(self) -> Json | None:
+        raise NotImplementedError
+
+    @property
+    def reading(self) -> Json | None:
+        return self.camera and self.camera["reading"]
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action in ("confirm", "note"):
+            return self.camera is not None and self.camera["kind"] != "posted"
+        return bool(self.camera or (self.reading and action != "more")) if action in ("more", "chat", "walk") else True
+
+    def action_chat(self) -> None:
+        from grow_narrator.tui.screens.chat import Chat
+
+        if self.camera:
+            self.app.push_screen(Chat(self.camera["name"], {"camera_id": self.camera["id"]}))
+        else:
+            self.app.push_screen(Chat("your photo", {"reading_id": self.reading and self.reading["id"]}))
+
+    def action_walk(self) -> None:
+        from grow_narrator.tui.screens.walk import Walk
+
+        self.app.push_screen(Walk(self.reading))
+
+    def action_confirm(self) -> None:
+        if camera := self.camera:
+            confirm = partial(self._tell, camera, "confirm", None, "The latest frames are now its baseline.")
+            question = f"Do the plants in {camera['name']} look well right now? Look at them first."
+            self.app.push_screen(Choice(question, {"Yes: make this the baseline": confirm, "Not yet": lambda: None}))
+
+    def action_note(self) -> None:
+        if camera := self.camera:
+            notes = {
+                text: partial(self._tell, camera, "notes", {"note": note}, "Noted.") for note, text in _NOTES.items()
+            }
+            self.app.push_screen(Choice(f"What happened in {camera['name']}?", dict(notes)))
+
+    def action_more(self) -> None:
+        from grow_narrator.tui.screens.camera_form import CameraForm
+
+        if not (camera := self.camera):
+            return
+        tell = partial(self._tell, camera)
+        removal: dict[str, Any] = {"Keep it": lambda: None, "Remove it": partial(tell, "", None, "Removed.", "DELETE")}
+        choices: dict[str, Any] = {
+            "Check now": partial(tell, "check", None, "Checked."),
+            "Snooze alerts for 12 hours": partial(tell, "snooze", {"hours": 12}, "Alerts are held back for 12 hours."),
+            "End the snooze": partial(tell, "snooze", {"hours": 0}, "Alerts are on again."),
+            "Change its settings": lambda: self.app.push_screen(CameraForm(camera)),
+            "Remove it": lambda: self.app.push_screen(
+                Choice(f"Remove {camera['name']}? Its history is kept.", removal)
+            ),
+        }
+        del choices["Snooze alerts for 12 hours" if camera["snoozed_until"] else "End the snooze"]
+        if camera["kind"] in ("archive", "posted"):
+            del choices["Check now"]
+        self.app.push_screen(Choice(camera["name"], choices))
+
+    def _tell(self, camera: Json, route: str, body: Json | None, done: str, method: str = "POST") -> None:
+        async def tell(client: "Client") -> None:
+            await client.send(f"cameras/{camera['id']}/{route}".rstrip("/"), body, method)
+            self.narrator.tell(f"{camera['name']}: {done}")
+            self.narrator.refresh_soon()
+
+        self.attempt(tell)

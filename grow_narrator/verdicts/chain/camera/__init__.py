@@ -1,0 +1,1 @@
+"""A fixed camera: measuring its frames, and judging them against its own normal."""
