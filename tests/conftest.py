@@ -1,15 +1,21 @@
 import http.server
 import json
 import os
+import shutil
 import subprocess
 import sys
 import threading
+import time
+from datetime import datetime, timedelta
 from pathlib import Path
 
+import httpx
 import pytest
 
 from grow_narrator import Narrator
+from grow_narrator.evals.scenes import scene_jpeg
 from grow_narrator.narrator.grounding.checker import Checker
+from grow_narrator.narrator.tent.frames import Frame
 from grow_narrator.verdicts.catalogue import built_in_catalogue
 
 PHOTOS = Path(__file__).parents[2] / "shared" / "data" / "photos"
@@ -100,7 +106,7 @@ def serve():
                 except ConnectionError:
                     self.close_connection = True
 
-            do_GET = do_HEAD = do_POST = answer
+            do_GET = do_HEAD = do_POST = do_PUT = answer
 
             def log_message(self, *_):
                 pass
@@ -113,3 +119,149 @@ def serve():
     for server in servers:
         server.shutdown()
         server.server_close()
+
+
+class Rig:
+    """One camera in a tent, fed drawn frames on a clock that the test winds."""
+
+    def __init__(self, tent, name="Tent", crop="cannabis", start=None):
+        self.tent, self.time, self.readings = tent, start or datetime(2026, 3, 2, 6), []
+        self.camera = tent.add_camera(name, str(tent.narrator.home), crop=crop)
+
+    def feed(self, count=1, every=2, content=None, **scene):
+        for _ in range(count):
+            self.time += timedelta(hours=every)
+            frame = Frame(content or scene_jpeg(seed=len(self.readings), **scene), self.time, "test")
+            self.readings.append(self.tent.ingest(self.camera, frame))
+        return self.readings[-count:]
+
+    def confirmed(self, **scene):
+        self.feed(12, **scene)
+        self.tent.confirm(self.camera.id)
+        return self
+
+    @property
+    def verdict(self):
+        return self.readings[-1].verdict
+
+    @property
+    def alerts(self):
+        rows = self.tent.history.database.all("SELECT kind FROM alerts WHERE camera = ?", self.camera.id)
+        return [row[0] for row in rows if row[0] != "learning"]
+
+
+@pytest.fixture
+def open_tent(narrator):
+    """A tent in this test's home, with plain wording and the session's loaded backbone."""
+
+    def make(**settings):
+        own = Narrator(**{"mode": "plain"} | settings)
+        own.chain.backbone = narrator.chain.backbone
+        return own.tent
+
+    return make
+
+
+@pytest.fixture
+def tent(open_tent):
+    return open_tent()
+
+
+@pytest.fixture
+def make_rig(tent):
+    return lambda *arguments, **options: Rig(options.pop("tent", tent), *arguments, **options)
+
+
+@pytest.fixture
+def rig(make_rig):
+    return make_rig()
+
+
+@pytest.fixture(scope="session")
+def eventually():
+    def wait(condition, seconds=60):
+        give_up = time.monotonic() + seconds
+        while not (result := condition()):
+            assert time.monotonic() < give_up, "it never happened"
+            time.sleep(0.05)
+        return result
+
+    return wait
+
+
+class Served:
+    """`narrator serve` in a process of its own, on a free loopback port."""
+
+    def __init__(self, home, *flags, **variables):
+        self.home, self.log = home, home / f"log-{time.monotonic_ns()}"
+        with self.log.open("w") as log:
+            self.process = subprocess.Popen(
+                [sys.executable, "-m", "grow_narrator", "serve", "--port", "0", *flags],
+                env=os.environ | {"NARRATOR_HOME": str(home)} | variables,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                text=True,
+            )
+        announcement = self.process.stdout.readline()
+        assert announcement.startswith("Serving on"), self.log.read_text()
+        self.url, self.key = announcement.split()[-1], (home / "key").read_text().strip()
+        self.http = httpx.Client(base_url=self.url, timeout=120, trust_env=False)
+        self.keyed = {"Authorization": f"Bearer {self.key}"}
+
+    def stop(self):
+        self.http.close()
+        self.process.terminate()
+        self.process.communicate(timeout=60)
+        assert "Traceback" not in self.log.read_text(), self.log.read_text()
+
+
+@pytest.fixture
+def start_server(home):
+    started = []
+
+    def start(*flags, home=home, **variables):
+        started.append(Served(home, *flags, **variables))
+        return started[-1]
+
+    yield start
+    for server in started:
+        server.stop()
+
+
+@pytest.fixture(scope="session")
+def shared_server(tmp_path_factory, no_personal_settings):
+    """The real default models, with no cameras."""
+    server = Served(tmp_path_factory.mktemp("served"))
+    yield server
+    server.stop()
+
+
+@pytest.fixture
+def wilting_home(make_rig):
+    """A camera whose plant has just wilted, and a quiet one. Both have names that look like markup."""
+    start = datetime.now() - timedelta(hours=34)
+    wilting = make_rig("<b>Tent</b> [/red]", start=start).confirmed()
+    wilting.feed(1)
+    wilting.feed(4, droop=1)
+    quiet = make_rig("Bud Rot Betty", crop="tomato", start=start + timedelta(hours=8)).confirmed()
+    quiet.feed(1)
+    return wilting
+
+
+@pytest.fixture
+def in_namespace():
+    """Runs a shell script with its own mounts, and a network that has only loopback."""
+    unshare = ["unshare", "--map-root-user", "--mount", "--net"]
+    if not shutil.which("unshare") or subprocess.run([*unshare, "true"], capture_output=True).returncode:
+        pytest.skip("needs user namespaces")
+    loopback_up = (
+        "import fcntl, socket, struct; fcntl.ioctl(socket.socket(), 0x8914, struct.pack('16sH22x', b'lo', 65))"
+    )
+    path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
+    return lambda script: subprocess.run(
+        [*unshare, "sh", "-c", f'python -c "{loopback_up}"\n{script}'],
+        env=os.environ | {"PATH": path},
+        capture_output=True,
+        text=True,
+        timeout=300,
+    )

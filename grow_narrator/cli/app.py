@@ -1,54 +1,81 @@
-"""The `narrator` command. Each command imports what it needs, so that `--help` starts quickly."""
+"""The `narrator` command. Only the command that is named gets loaded, and it imports what it needs when it runs."""
 
+import gc
 import logging
+import os
 import sys
-from typing import Any
+from importlib import import_module
 
 import typer
 
-from grow_narrator.cli import cameras, check, demo, guide, history, measure, narrate, pack, review, serve, walk, watch
 from grow_narrator.cli.terminal import warn
+from grow_narrator.verdicts.host.errors import NarratorError
+from grow_narrator.verdicts.host.npu import big_cores, is_rk3588
 
-app = typer.Typer(
-    help="Photo in, true words out: a plant-camera assistant that says only what its classifiers found.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-)
-_PANELS: dict[str, list[Any]] = {
-    "Photos and verdicts": [demo.demo, check.check, walk.walk, guide.guide, narrate.narrate, narrate.verify],
-    "The tent": [
-        serve.tui,
-        serve.serve,
-        watch.watch,
-        watch.replay,
-        cameras.confirm,
-        cameras.note,
-        cameras.snooze,
-        review.review,
-        history.history,
-        history.ask,
-    ],
-    "Models and measuring": [narrate.schema, measure.bench],
+_PANELS = {
+    "Photos and verdicts": {
+        "demo": "demo.demo",
+        "check": "check.check",
+        "walk": "walk.walk",
+        "guide": "guide.guide",
+        "narrate": "narrate.narrate",
+        "verify": "narrate.verify",
+    },
+    "The tent": {
+        "tui": "serve.tui",
+        "serve": "serve.serve",
+        "watch": "watch.watch",
+        "replay": "watch.replay",
+        "confirm": "cameras.confirm",
+        "note": "cameras.note",
+        "snooze": "cameras.snooze",
+        "review": "review.review",
+        "history": "history.history",
+        "ask": "history.ask",
+        "camera": "cameras.app",
+        "service": "board.service",
+    },
+    "Models and measuring": {
+        "doctor": "board.doctor",
+        "schema": "narrate.schema",
+        "eval": "measure.evaluate",
+        "bench": "measure.bench",
+        "pack": "pack.app",
+    },
 }
-for panel, commands in _PANELS.items():
-    for command in commands:
-        app.command(rich_help_panel=panel)(command)
-app.command("eval", rich_help_panel="Models and measuring")(measure.evaluate)
-app.add_typer(cameras.app, name="camera", rich_help_panel="The tent")
-app.add_typer(pack.app, name="pack", rich_help_panel="Models and measuring")
+
+
+def build_app(wanted: str | None = None) -> typer.Typer:
+    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+    @app.callback()
+    def narrator() -> None:
+        """Photo in, true words out: a plant-camera assistant that says only what its classifiers found."""
+
+    commands = [(panel, name, path) for panel, entries in _PANELS.items() for name, path in entries.items()]
+    for panel, name, path in [entry for entry in commands if entry[1] == wanted] or commands:
+        module, _, attribute = path.partition(".")
+        command = getattr(import_module(f"grow_narrator.cli.{module}"), attribute)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name, rich_help_panel=panel)
+        else:
+            app.command(name, rich_help_panel=panel)(command)
+    return app
 
 
 def main() -> None:
+    # Starting up makes many objects and no garbage, and collecting at Python's usual pace is a tenth of its time.
+    gc.set_threshold(50_000, 10, 10)
     log = logging.getLogger("grow_narrator")
     log.setLevel(logging.INFO)
     log.addHandler(logging.StreamHandler())
+    # One little core among llama.cpp's threads would hold the big ones to its pace.
+    if is_rk3588() and (cores := big_cores()):
+        os.sched_setaffinity(0, cores)
     try:
-        app()
-    except Exception as error:
-        from grow_narrator.verdicts.host.errors import NarratorError
-
-        if not isinstance(error, NarratorError):
-            raise
+        build_app(next(iter(sys.argv[1:]), None))()
+    except NarratorError as error:
         warn(str(error))
         sys.exit(2)
+    finally:
+        gc.freeze()  # Spares the last collection, of objects that are about to go anyway.

@@ -48,10 +48,13 @@ def check(
                 raise InputError(f"{path} holds no photos", "Use JPEG, PNG, WebP or HEIC files.")
             files += found
 
+    examinations = narrator.examine_each(files, crop)
     for plant in progress([files] if together and files else [[file] for file in files], "Checking"):
         source = ", ".join(map(str, plant))
         with printer.one_input(source):
-            examination = narrator.examine(*plant, crop=crop)
+            examination = narrator.examine(*plant, crop=crop) if together else next(examinations)
+            if isinstance(examination, InputError):
+                raise examination
             if not as_json and console().color_system:
                 from grow_narrator.cli.preview import preview
 

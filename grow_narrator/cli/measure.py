@@ -1,9 +1,11 @@
 """`narrator eval` and `narrator bench`."""
 
+from enum import StrEnum
+from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Exit, Option
+from typer import Argument, Exit, Option
 
 from grow_narrator.cli import options
 from grow_narrator.cli.terminal import print_json, progress, say
@@ -72,34 +74,42 @@ def evaluate(
     raise Exit(0 if run.passed else 1)
 
 
-_TITLES = {
-    "narration": "Guided narration against stock llama-cpp-python",
-    "first_words": "First words, in the same run",
-    "model_part": "The model's part in those narrations",
-    "checker": "Checking one narration",
-    "photo": "12-megapixel photo against Pillow, transformers and torch",
-}
+class Section(StrEnum):
+    narration = "narration"
+    every_kind = "every-kind"
+    photos = "photos"
+    commands = "commands"
+    tent = "tent"
+    endurance = "endurance"
+    server = "server"
+    interfaces = "interfaces"
+    tui = "tui"
+
+
+_MODULES = {"every_kind": "narration", "endurance": "tent", "interfaces": "server"}
 
 
 def bench(
-    rounds: Annotated[int, Option(min=1, help="Timed rounds of each comparison.")] = 12,
-    photo: Annotated[
-        Path | None, Option(help="Time this photo, brought to 12 megapixels, instead of a pattern.")
-    ] = None,
+    sections: Annotated[list[Section] | None, Argument(help="All of them, if left out.", show_default=False)] = None,
+    rounds: Annotated[int, Option(min=1, max=100, help="Timed rounds of each comparison.")] = 12,
+    large: Annotated[bool, Option("--large", help="1,000 photos, 10,000 verdicts and 10,000 frames.")] = False,
+    photo: Annotated[Path | None, Option(help="Time this photo, at each size, instead of a pattern.")] = None,
     tone: options.Tone = None,
     model: options.Model = None,
     as_json: Annotated[bool, Option("--json", help="Print the figures as JSON.")] = False,
 ) -> None:
     """Time the product beside the usual way of doing the same job. Figures are medians."""
-    from grow_narrator.evals.bench import bench_narration, bench_photo
+    from grow_narrator.evals.bench.timing import Bench
     from grow_narrator.narrator.service.narrator import Narrator
 
     narrator = Narrator(mode="guided", tone=tone, model=model, cache=False)
-    figures = bench_narration(narrator, rounds) | bench_photo(narrator, rounds, photo)
+    everything: dict[str, Any] = {"model": narrator.settings.model, "threads": narrator.settings.threads}
+    for section in sections or Section:
+        module = import_module(f"grow_narrator.evals.bench.{_MODULES.get(section.name, section.name)}")
+        everything |= (figures := getattr(module, f"bench_{section.name}")(Bench(narrator, rounds, large, photo)))
+        if not as_json:
+            say(f"{section.value}: {narrator.settings.model}, {narrator.settings.threads} threads", "bold")
+            for name, row in figures.items():
+                say(f"  {name}: {', '.join(f'{key} {value}' for key, value in row.items())}".replace("_", " "))
     if as_json:
-        print_json({"model": narrator.settings.model, "threads": narrator.settings.threads} | figures)
-        return
-    say(f"{narrator.settings.model}, {narrator.settings.threads} threads, warm, store off", "dim")
-    for name, row in figures.items():
-        say(_TITLES[name], "bold")
-        say("  " + ", ".join(f"{key.replace('_', ' ')} {value}" for key, value in row.items()))
+        print_json(everything)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option, Typer
 
-from grow_narrator.cli import options
+from grow_narrator.cli import board, options
 from grow_narrator.cli.terminal import print_json, progress, say
 
 if TYPE_CHECKING:
@@ -91,6 +91,10 @@ def import_onnx(
         "output": output,
     }
     _tell(_workshop(crop).import_onnx(model, labels, trusted=trusted, **preprocessing))
+
+
+app.command()(board.convert)
+app.command()(board.parity)
 
 
 def _workshop(crop: str) -> "Workshop":

@@ -16,7 +16,6 @@ from textual.screen import Screen
 from grow_narrator.tui.picture import pixel_widget
 from grow_narrator.tui.problem import Problem
 from grow_narrator.tui.screens.base import Page
-from grow_narrator.tui.screens.dialogs import Help
 from grow_narrator.tui.screens.overview import Overview
 from grow_narrator.tui.screens.subject import SubjectPage
 from grow_narrator.tui.wording import Json, plain
@@ -69,8 +68,9 @@ class NarratorApp(App[None]):
     def get_default_screen(self) -> Screen[None]:
         return self.overview
 
-    def on_ready(self) -> None:
+    async def on_ready(self) -> None:
         """Only now, with the first screen drawn, is anything slow begun."""
+        await self.overview.fill()
         self.run_worker(self._follow())
         self.run_worker(self._refresh())
         self.theme_changed_signal.subscribe(self, self._remember_theme)
@@ -101,6 +101,8 @@ class NarratorApp(App[None]):
         self.push_screen(getattr(import_module(f"grow_narrator.tui.screens.{module}"), screen)(*arguments))
 
     def action_help(self) -> None:
+        from grow_narrator.tui.screens.dialogs import Help
+
         self.push_screen(Help())
 
     def action_ask_all(self) -> None:

@@ -71,7 +71,10 @@ def steps_of(verdict: Json, from_camera: bool) -> list[tuple[str, str]]:
         return [("Walk-through", "the key was matched with your answers")]
     if status == "unreadable":
         return [("Quality", f"stopped: {(verdict.get('reason') or 'unreadable').replace('_', ' ')}")]
-    steps = [("Quality", "readable"), ("Backbone", f"ran on the {(verdict.get('runtime') or 'cpu').upper()}")]
+    steps = [
+        ("Quality", "readable"),
+        ("Backbone", f"ran on {verdict['runtime']}" if verdict.get("runtime") else "ran earlier or elsewhere"),
+    ]
     if from_camera:
         if status == "learning":
             return [*steps, ("Health gate", "no baseline yet: confirm once the plants look well")]

@@ -154,6 +154,7 @@ class Verdict(BaseModel):
     time: datetime | None = None
     age_hours: int | None = Field(None, ge=1, strict=True, description="Set when an earlier verdict still stands.")
     gates: dict[Label, Share] = Field({}, max_length=32, description="Each gate's score, for people and logs.")
+    runtime: Label | None = Field(None, description="What ran the image models: `onnxruntime`, `rknn`, or both.")
     packs: dict[Label, Label] = Field({}, max_length=32, description="The version of each pack that was used.")
 
     @field_validator("crop")

@@ -15,6 +15,7 @@ from grow_narrator.verdicts.chain.decode import WORKING_SIDE, decode
 from grow_narrator.verdicts.chain.gates import WIDE_FROM
 from grow_narrator.verdicts.chain.heads import read_tensors
 from grow_narrator.verdicts.chain.photo_chain import PhotoChain, View, side_wanted_by
+from grow_narrator.verdicts.chain.runtimes import Runtimes
 from grow_narrator.verdicts.chain.specialists import HEAD_FILE, judge, load_specialist
 from grow_narrator.verdicts.host.errors import PackError
 from grow_narrator.verdicts.pack_cards import Card
@@ -24,12 +25,12 @@ CASTS = {"amber": (1, 0.8, 0.5), "purple": (1, 0.65, 1), "blue": (0.65, 0.8, 1)}
 
 
 class _Contender:
-    def __init__(self, folder: Path, catalogue: Catalogue, threads: int) -> None:
+    def __init__(self, folder: Path, catalogue: Catalogue, runtimes: Runtimes) -> None:
         self.folder = folder
         self.card = Card.read(folder)
         self.outcomes: list[Outcome] = []
         self._seed_choices: list[tuple[str, ...]] = []
-        self._specialist = load_specialist(self.card, folder, threads)
+        self._specialist = load_specialist(self.card, folder, runtimes)
         self._catalogue = catalogue
 
     def read(self, sample: Sample, view: View, picture: Image.Image) -> tuple[Outcome, tuple[str, ...]]:
@@ -82,13 +83,12 @@ def run_golden_set(
     samples: Sequence[Sample],
     chain: PhotoChain,
     catalogue: Catalogue,
-    threads: int,
     progress: Progress = no_progress,
 ) -> GoldenRun:
     real = [sample for sample in samples if not sample.is_synthetic]
     if not real:
         raise PackError("Every photo is marked synthetic", "A golden set needs real ones.")
-    contenders = [_Contender(path, catalogue, threads) for path in (folder, previous) if path]
+    contenders = [_Contender(path, catalogue, chain.runtimes) for path in (folder, previous) if path]
     features = extract(real, chain.backbone, progress)
     features.refuse_conflicting_copies()
     for contender in contenders:

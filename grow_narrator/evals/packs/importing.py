@@ -9,6 +9,7 @@ from PIL import Image
 from pydantic import ValidationError
 
 from grow_narrator.verdicts.catalogue import Catalogue
+from grow_narrator.verdicts.chain.runtimes import Runtimes
 from grow_narrator.verdicts.chain.specialists import ONNX_FILE, OnnxSpecialist
 from grow_narrator.verdicts.host.errors import PackError, describe_fields
 from grow_narrator.verdicts.host.files import read_text
@@ -45,7 +46,7 @@ def import_classifier(
         raise PackError(f"Invalid option: {describe_fields(error)}", "Correct it.") from error
     shutil.copyfile(model, folder / ONNX_FILE)
     # A trial run turns a wrong size or label count into an error now, and not at the first photo.
-    OnnxSpecialist(card, folder, threads=1)(Image.new("RGB", (256, 256), "green"))
+    OnnxSpecialist(card, folder, Runtimes(threads=1))(Image.new("RGB", (256, 256), "green"))
     card.write(folder)
     return card
 

@@ -12,6 +12,7 @@ from grow_narrator.evals.packs.shipped_gates import cannabis_details, has_known_
 from grow_narrator.evals.packs.training import train_pack
 from grow_narrator.verdicts.catalogue import built_in_catalogue
 from grow_narrator.verdicts.chain.backbone import Backbone
+from grow_narrator.verdicts.chain.runtimes import Runtimes
 from grow_narrator.verdicts.host.files import read_toml
 from grow_narrator.verdicts.pack_cards import SHIPPED_PACKS, Source
 
@@ -24,7 +25,7 @@ def rebuild(manifest: Path) -> None:
     samples = [
         replace(one, crop=catalogue.crop_id(one.crop)) for one in read_manifest(manifest) if has_known_subject(one)
     ]
-    photos = extract(samples + cannabis_details(samples), Backbone(os.cpu_count() or 1))
+    photos = extract(samples + cannabis_details(samples), Backbone(Runtimes(os.cpu_count() or 1)))
     gate_runs = train_gates(photos)
     packs = {}
     for crop in CROPS:

@@ -65,8 +65,8 @@ class Workshop:
             raise PackError(f"There is no classifier for {self._crop} to test", "Train or import one first.")
         samples = read_dataset(golden_set, self._crop, self._catalogue)
         previous = current if candidate else None
-        chain, threads = self._narrator.chain, self._narrator.settings.threads
-        run = run_golden_set(folder, previous, samples, chain, self._catalogue, threads, self._progress)
+        chain = self._narrator.chain
+        run = run_golden_set(folder, previous, samples, chain, self._catalogue, self._progress)
 
         card, results = run.card, results_of([run.outcomes], f"the golden set {golden_set.name}")
         notes = [f"Left out {run.synthetic_left_out} synthetic photos."] if run.synthetic_left_out else []

@@ -15,7 +15,7 @@ from llguidance.llamacpp import lltokenizer_from_vocab
 from numpy.typing import NDArray
 
 from grow_narrator.narrator.language.backends import Deadline, Message
-from grow_narrator.verdicts.host.errors import ModelError
+from grow_narrator.verdicts.host.errors import DamagedModelError, ModelError
 
 CONTEXT_TOKENS = 2048
 _SLOT = re.compile(r"\ue010(\d+)\ue011")
@@ -32,7 +32,7 @@ def load_llama(path: Path, threads: int, **options: Any) -> llama_cpp.Llama:
             **options,
         )
     except (ValueError, RuntimeError) as error:
-        raise ModelError(
+        raise DamagedModelError(
             f"{path} is not a GGUF model that llama.cpp can load",
             "Replace it, or delete it if it was downloaded.",
         ) from error
@@ -40,10 +40,11 @@ def load_llama(path: Path, threads: int, **options: Any) -> llama_cpp.Llama:
 
 class LlamaModel:
     def __init__(self, path: Path, threads: int) -> None:
-        self._llama = load_llama(path, threads)
+        self._llama = load_llama(path, threads, flash_attn=True, n_batch=CONTEXT_TOKENS, n_ubatch=128)
+        self.end_token = self._llama.token_eos()
         start, end = (
             self._llama.detokenize([token], special=True).decode(errors="replace") if token >= 0 else ""
-            for token in (self._llama.token_bos(), self._llama.token_eos())
+            for token in (self._llama.token_bos(), self.end_token)
         )
         template = self._llama.metadata.get("tokenizer.chat_template", CHATML_CHAT_TEMPLATE)
         self._format_chat = Jinja2ChatFormatter(template, eos_token=end, bos_token=start)
@@ -74,20 +75,35 @@ class LlamaModel:
             )
         return tokens + self.tokenise(reply_start)
 
-    def logits_after(self, tokens: list[int]) -> NDArray[np.float32]:
-        """Feed, in one batch, whatever the KV cache does not already hold."""
+    def logits_after(self, tokens: list[int], lengths: list[int]) -> list[NDArray[np.float32]]:
+        """The logits after each of these prefixes, from one batch of whatever the KV cache does not already hold."""
         llama = self._llama
-        kept = llama.longest_token_prefix(llama.input_ids[: llama.n_tokens].tolist(), tokens[:-1])
+        kept = llama.longest_token_prefix(llama.input_ids[: llama.n_tokens].tolist(), tokens[: lengths[0] - 1])
         # A recurrent model cannot forget just its tail.
         if llama_cpp.llama_memory_seq_rm(llama_cpp.llama_get_memory(llama.ctx), -1, kept, -1):
             llama.n_tokens = kept
         else:
             llama.reset()
+            llama_cpp.llama_memory_clear(llama_cpp.llama_get_memory(llama.ctx), True)
+        if len(tokens) > CONTEXT_TOKENS:
+            raise ModelError(f"The brief is over {CONTEXT_TOKENS} tokens", "Shorten its catalogue entries.")
+        start, batch = llama.n_tokens, llama_cpp.llama_batch_init(len(tokens), 0, 1)
         try:
-            llama.eval(tokens[llama.n_tokens :])
-        except (RuntimeError, ValueError) as error:
-            raise ModelError(f"llama.cpp failed: {error}", "Try another model.") from error
-        return np.ctypeslib.as_array(llama_cpp.llama_get_logits_ith(llama.ctx, -1), (llama.n_vocab(),))
+            batch.n_tokens = len(tokens) - start
+            for slot, position in enumerate(range(start, len(tokens))):
+                batch.token[slot], batch.pos[slot], batch.logits[slot] = (
+                    tokens[position],
+                    position,
+                    position + 1 in lengths,
+                )
+                batch.n_seq_id[slot], batch.seq_id[slot][0] = 1, 0
+            if status := llama_cpp.llama_decode(llama.ctx, batch):
+                raise ModelError(f"llama.cpp failed with status {status}", "Try another model.")
+        finally:
+            llama_cpp.llama_batch_free(batch)
+        llama.input_ids[start : len(tokens)], llama.n_tokens = tokens[start:], len(tokens)
+        rows = (llama_cpp.llama_get_logits_ith(llama.ctx, length - 1 - start) for length in lengths)
+        return [np.ctypeslib.as_array(row, (llama.n_vocab(),)) for row in rows]
 
     def stream(
         self, messages: list[Message], *, seed: int, temperature: float, max_tokens: int, deadline: Deadline

@@ -14,7 +14,7 @@ log = logging.getLogger(__name__)
 _HUB_NAME = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?:[/:]((?:\w[\w.-]*/)*\w[\w.-]*\.gguf))?")
 
 
-def gguf_file(model: str) -> Path:
+def gguf_file(model: str, again: bool = False) -> Path:
     """`model` is a file, `owner/repository/file.gguf` on the hub, or a SmolLM2 repository."""
     local = Path(model).expanduser()
     if local.is_file():
@@ -27,7 +27,7 @@ def gguf_file(model: str) -> Path:
             f"Give a GGUF file, owner/repository/file.gguf on the hub, or a name such as {DEFAULT_MODEL}.",
         )
     if on_hub[2]:
-        return hub_file_copy(on_hub[1], on_hub[2])
+        return hub_file_copy(on_hub[1], on_hub[2], again)
 
     def convert_once(scratch: Path) -> None:
         from grow_narrator.narrator.language.gguf_convert import convert
@@ -35,4 +35,4 @@ def gguf_file(model: str) -> Path:
         log.info("Preparing %s (once)", model)
         convert(model, scratch)
 
-    return prepared_once(model_path(f"{model}-q8_0.gguf"), convert_once)
+    return prepared_once(model_path(f"{model}-q8_0.gguf"), convert_once, again)

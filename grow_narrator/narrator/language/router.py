@@ -13,8 +13,8 @@ from grow_narrator.narrator.grounding.claims import with_placeholders
 from grow_narrator.narrator.grounding.mentions import MentionFinder
 from grow_narrator.narrator.grounding.vocabulary import Pattern
 from grow_narrator.narrator.language.questions import Intent
-from grow_narrator.verdicts.host.downloads import hub_file_copy
-from grow_narrator.verdicts.host.errors import ModelError
+from grow_narrator.verdicts.host.downloads import hub_file_copy, loaded_or_remade
+from grow_narrator.verdicts.host.errors import DamagedModelError
 from grow_narrator.verdicts.host.files import read_toml
 from grow_narrator.verdicts.host.onnx_session import Floats, OnnxSession
 
@@ -27,15 +27,15 @@ WORD_WEIGHT, CUE_WEIGHT, OPENING_WEIGHT = 0.7, 0.3, 0.4
 
 
 class QuestionEncoder:
-    def __init__(self, finder: MentionFinder) -> None:
+    def __init__(self, finder: MentionFinder, again: bool = False) -> None:
         self._finder = finder
         self._cues = [Pattern([cue]) for cue in read_toml(Path(__file__).with_name("intent_cues.toml"))["cues"]]
-        self._session = OnnxSession(hub_file_copy(REPOSITORY, "onnx/model_quantized.onnx"), threads=1)
-        path = hub_file_copy(REPOSITORY, "tokenizer.json")
+        self._session = OnnxSession(hub_file_copy(REPOSITORY, "onnx/model_quantized.onnx", again), threads=1)
+        path = hub_file_copy(REPOSITORY, "tokenizer.json", again)
         try:
             self._tokeniser = Tokenizer.from_file(str(path))
         except Exception as error:  # The library raises bare Exceptions.
-            raise ModelError(f"{path} is damaged", "Delete it.") from error
+            raise DamagedModelError(f"{path} is damaged", "Delete it.") from error
         self._tokeniser.no_padding()
         self._tokeniser.enable_truncation(WINDOW_TOKENS)
         self._tokeniser.encode_special_tokens = True
@@ -79,7 +79,7 @@ def _hashed_words(text: str) -> Floats:
 
 class Router:
     def __init__(self, finder: MentionFinder) -> None:
-        self._encoder = QuestionEncoder(finder)
+        self._encoder = loaded_or_remade(lambda again: QuestionEncoder(finder, again))
         with np.load(HEAD_FILE) as head:
             self._intents, self._bias = head["intents"], head["bias"]
             self._weights = head["weights"].astype(np.float32)

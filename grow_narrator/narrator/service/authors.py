@@ -16,13 +16,16 @@ from grow_narrator.narrator.language.model_files import gguf_file
 from grow_narrator.narrator.language.writer import Author, Draft, Narration
 from grow_narrator.narrator.service.settings import Settings
 from grow_narrator.narrator.service.store import NarrationStore
+from grow_narrator.verdicts.host.downloads import loaded_or_remade
 from grow_narrator.verdicts.host.errors import ModelError
 
 if TYPE_CHECKING:
     from grow_narrator.narrator.language.llama_model import LlamaModel
+    from grow_narrator.narrator.language.rkllm.supervisor import RkllmModel
 
 RETRY_AFTER_SECONDS = 120
 """A model that has failed is left alone for this long, so that a folder does not wait for it once per photo."""
+NPU_TRIES = 3
 
 
 class Authors:
@@ -32,11 +35,13 @@ class Authors:
         self._store = store
         self._model_in_use = threading.RLock()
         self._llama: LlamaModel | None = None
+        self._on_npu: RkllmModel | None = None
+        self._failures_in_a_row = 0
         self._failure: tuple[float, ModelError] | None = None
 
     def for_brief(self, brief: Brief, abandoned: threading.Event | None = None, *, wait: bool = True) -> list[Author]:
         """Without `wait`, only the store is asked."""
-        mode, model = self._settings.wanted_mode, self._settings.model
+        mode, model = self._settings.wanted_mode, self._settings.model_name
         if mode == "plain" or (mode == "free" and brief.question and not brief.question.allows_free_wording):
             return []
         from_store = [Author(mode, model, self._stored, is_store=True)] if self._settings.cache else []
@@ -56,14 +61,16 @@ class Authors:
 
     def llama(self) -> "LlamaModel":
         if self._llama is None:
-            path = gguf_file(self._settings.model)
             from grow_narrator.narrator.language.llama_model import LlamaModel
 
-            self._llama = LlamaModel(path, self._settings.threads)
+            model, threads = self._settings.model, self._settings.threads
+            self._llama = loaded_or_remade(lambda again: LlamaModel(gguf_file(model, again), threads))
         return self._llama
 
     def backend(self) -> Backend:
         settings = self._settings
+        if settings.rkllm_model:
+            return self._rkllm(settings.rkllm_model)
         if not settings.server_url:
             return self.llama()
         from grow_narrator.narrator.language.lan_server import LanServer
@@ -74,12 +81,19 @@ class Authors:
             settings.server_key.get_secret_value() if settings.server_key else None,
         )
 
+    def _rkllm(self, model: Path) -> "RkllmModel":
+        if self._on_npu is None:
+            from grow_narrator.narrator.language.rkllm.supervisor import RkllmModel
+
+            self._on_npu = RkllmModel(model.expanduser(), self._settings.rkllm_library.expanduser())
+        return self._on_npu
+
     def _key(self, brief: Brief) -> str:
-        settings, file = self._settings, Path(self._settings.model).expanduser()
+        settings, file = self._settings, Path(self._settings.model_name).expanduser()
         edition = file.stat().st_mtime_ns if file.is_file() else None
         identity = (
             settings.wanted_mode,
-            settings.model,
+            settings.model_name,
             edition,
             settings.server_url,
             brief.seed,
@@ -101,12 +115,17 @@ class Authors:
             raise self._failure[1].with_traceback(None)
         try:
             if self._settings.wanted_mode == "free":
-                yield from free_drafts(self.backend(), brief, self._checker, start_clock())
+                for draft in free_drafts(self.backend(), brief, self._checker, start_clock()):
+                    self._failures_in_a_row = 0
+                    yield draft
             else:
                 model = self.llama()
                 from grow_narrator.narrator.language.guided import guided_body
 
                 yield guided_body(model, brief, start_clock()).text, []
         except ModelError as error:
-            self._failure = time.monotonic() + RETRY_AFTER_SECONDS, error
+            self._failures_in_a_row += 1
+            # The NPU's child process starts afresh, so one crash says little about the next request.
+            if not self._on_npu or self._failures_in_a_row >= NPU_TRIES:
+                self._failure = time.monotonic() + RETRY_AFTER_SECONDS, error
             raise

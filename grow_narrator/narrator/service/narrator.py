@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -16,7 +16,7 @@ from grow_narrator.narrator.service.authors import Authors
 from grow_narrator.narrator.service.settings import load_settings
 from grow_narrator.narrator.service.store import NarrationStore
 from grow_narrator.verdicts.catalogue import load_catalogue
-from grow_narrator.verdicts.host.errors import ModelError
+from grow_narrator.verdicts.host.errors import InputError, ModelError
 from grow_narrator.verdicts.host.folders import home_folder
 from grow_narrator.verdicts.pack_cards import pack_folders
 from grow_narrator.verdicts.verdict import Verdict
@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 
 VerdictLike = Verdict | Mapping[str, Any]
 OnText = Callable[[str], None] | None
+
+_BATCH = 24
 
 log = logging.getLogger(__name__)
 
@@ -57,6 +59,26 @@ class Narrator:
         """The verdict and the evidence for it, with no narration."""
         return self.chain.examine([photo, *more_photos], crop)
 
+    def examine_each(self, photos: Sequence["Photo"], crop: str | None = None) -> Iterator["Examination | InputError"]:
+        """One verdict for each photo, in order, with every core busy. A bad photo gives its error in its place."""
+        from concurrent.futures import ThreadPoolExecutor
+
+        threads = self.settings.threads
+        # A core for each photo beats all cores on each, whose decoding and heads would leave the others idle.
+        chain = self.chain if len(photos) < 2 * threads else self._chain_on(threads=1)
+
+        def examine(photo: "Photo") -> "Examination | InputError":
+            try:
+                return chain.examine([photo], crop)
+            except InputError as error:
+                return error
+
+        yield from map(examine, photos[:1])  # This one loads the models.
+        with ThreadPoolExecutor(1 if chain is self.chain else threads) as pool:
+            # A batch is finished before it is handed over, so that the language model then has the cores to itself.
+            for start in range(1, len(photos), _BATCH):
+                yield from list(pool.map(examine, photos[start : start + _BATCH]))
+
     def narrate(
         self, verdict: VerdictLike, ask: str | None = None, on_text: OnText = None, tone: Tone | None = None
     ) -> Narration:
@@ -82,9 +104,14 @@ class Narrator:
 
     @cached_property
     def chain(self) -> "PhotoChain":
-        from grow_narrator.verdicts.chain.photo_chain import PhotoChain
+        return self._chain_on(self.settings.threads)
 
-        return PhotoChain(self.pack_folders, self.catalogue, self.settings.threads, self.settings.lean)
+    def _chain_on(self, threads: int) -> "PhotoChain":
+        from grow_narrator.verdicts.chain.photo_chain import PhotoChain
+        from grow_narrator.verdicts.chain.runtimes import Runtimes
+
+        runtimes = Runtimes(threads, self.settings.npu)
+        return PhotoChain(self.pack_folders, self.catalogue, runtimes, self.settings.lean)
 
     @cached_property
     def tent(self) -> "Tent":

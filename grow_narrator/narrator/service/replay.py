@@ -5,10 +5,10 @@ from pathlib import Path
 
 from grow_narrator.narrator.service.tent import Tent
 from grow_narrator.narrator.tent.cameras import ARCHIVE
-from grow_narrator.narrator.tent.folder_source import FrameFile, in_time_order
+from grow_narrator.narrator.tent.folder_source import FrameFile, frames_under, in_time_order
+from grow_narrator.narrator.tent.frames import framed
 from grow_narrator.narrator.tent.records import Reading
 from grow_narrator.verdicts.host.errors import InputError
-from grow_narrator.verdicts.host.photo_files import photos_under
 
 _ANOTHER_NAME = "Replay it under another --camera name."
 
@@ -17,7 +17,7 @@ class Replay:
     def __init__(self, tent: Tent, folder: Path, name: str, crop: str | None, healthy_until: date | None) -> None:
         self._tent = tent
         self._until = healthy_until
-        self.files = in_time_order(photos_under(folder), folder)
+        self.files = in_time_order(frames_under(folder, tent.narrator.home), folder)
         if not self.files:
             cause = "holds no photos" if folder.is_dir() else "is not a folder"
             raise InputError(f"{folder} {cause}", "Give a folder of JPEG, PNG, WebP or HEIC frames.")
@@ -42,6 +42,7 @@ class Replay:
         frame, history = file.read(), self._tent.history
         is_older = frame.time.timestamp() < (self.camera.state.last_taken or 0)
         if is_older and not history.with_identity(frame.identity(self.camera.id)):
+            framed(frame, self.camera.settings)  # A damaged file was never stored, and should say that it is damaged.
             raise InputError(f"{file.path} is older than this camera's latest frame", _ANOTHER_NAME)
         return self._tent.ingest(self.camera, frame)
 

@@ -3,6 +3,7 @@
 import os
 import re
 from contextlib import suppress
+from pathlib import Path
 from typing import Annotated, Any, Self
 from urllib.parse import urlsplit
 
@@ -52,7 +53,7 @@ class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="NARRATOR_", extra="forbid", frozen=True, env_ignore_empty=True)
 
     mode: Annotated[Mode | None, _ANY_CASE] = None
-    """Unset, it is guided, or free with a server."""
+    """Unset, it is guided, or free with a server or RKLLM."""
     tone: Annotated[Tone, _ANY_CASE] = "beginner"
     model: str = Field(DEFAULT_MODEL, min_length=1)
     server_url: str | None = Field(None, pattern=r"^https?://(?:[\w.-]+|\[[\da-fA-F:]+\])(?::\d{1,5})?(?:/[\w./-]*)?$")
@@ -61,6 +62,9 @@ class Settings(BaseSettings):
     threads: int = Field(default_factory=_default_threads, ge=1, le=256)
     cache: bool = True
     lean: Annotated[Lean, _ANY_CASE] = "balanced"
+    npu: bool = True
+    rkllm_model: Path | None = None
+    rkllm_library: Path = Path("/usr/lib/librkllmrt.so")
     frame_budget_mb: float = Field(2000, ge=0)
 
     host: str = Field("127.0.0.1", min_length=1)
@@ -80,13 +84,20 @@ class Settings(BaseSettings):
 
     @model_validator(mode="after")
     def _a_server_takes_no_grammar(self) -> Self:
-        if self.server_url and self.mode == "guided":
-            raise ValueError("mode: 'guided' needs a model in this process, so use 'free' or unset server_url")
+        if self.server_url and self.rkllm_model:
+            raise ValueError("rkllm_model: set this or server_url, and not both")
+        if (self.server_url or self.rkllm_model) and self.mode == "guided":
+            other = "server_url" if self.server_url else "rkllm_model"
+            raise ValueError(f"mode: 'guided' needs llama.cpp in this process, so use 'free' or unset {other}")
         return self
 
     @property
     def wanted_mode(self) -> Mode:
-        return self.mode or ("free" if self.server_url else "guided")
+        return self.mode or ("free" if self.server_url or self.rkllm_model else "guided")
+
+    @property
+    def model_name(self) -> str:
+        return str(self.rkllm_model or self.model)
 
 
 def load_settings(**overrides: Any) -> Settings:

@@ -184,7 +184,7 @@ class Tent:
         return status.model_copy(update={"narration": self.narrator.word(status.verdict, wait=False).text})
 
     def _poll_folder(self, camera: Camera) -> Iterator[Reading]:
-        found = scan(Path(camera.settings.source), camera.state)
+        found = scan(Path(camera.settings.source), camera.state, self.narrator.home)
         (self.unsettled.add if found.unsettled else self.unsettled.discard)(camera.id)
         for file in found.files:
             try:

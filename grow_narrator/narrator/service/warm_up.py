@@ -19,7 +19,7 @@ class WarmUp:
         self._steps: dict[str, tuple[str, Callable[[], object]]] = {
             "pictures": (BACKBONE, lambda: narrator.chain.backbone),
             "questions": (ROUTER, narrator.load_router),
-            "language": (narrator.settings.model, narrator.authors.load),
+            "language": (narrator.settings.model_name, narrator.authors.load),
         }
         self._states = {job: ModelState(job=job, name=name, state="waiting") for job, (name, _) in self._steps.items()}
         self._running = threading.Lock()

@@ -46,12 +46,22 @@ def in_time_order(paths: list[Path], folder: Path) -> list[FrameFile]:
     return sorted(files, key=lambda file: (file.time.timestamp(), file.path))
 
 
-def scan(folder: Path, state: CameraState) -> Scan:
+def frames_under(folder: Path, home: Path) -> list[Path]:
+    """The home may lie inside the folder, and a camera that read its own stored frames would never stop."""
+    own = [
+        folder / kept.relative_to(folder.resolve())
+        for name in ("frames", "examples")
+        if (kept := (home / name).resolve()).is_relative_to(folder.resolve())
+    ]
+    return [path for path in photos_under(folder) if not any(map(path.is_relative_to, own))]
+
+
+def scan(folder: Path, state: CameraState, home: Path) -> Scan:
     """A half-written file fails to decode, and comes up again when its writer next touches it."""
     if not folder.is_dir():
         raise CameraError(f"The folder {folder} is missing", "Check that it is mounted.")
     started, changed = time.time(), {}
-    for path in photos_under(folder):
+    for path in frames_under(folder, home):
         with suppress(OSError):
             changed[path] = path.stat().st_ctime  # Copying can keep an old mtime, but not an old ctime.
     # After the clock is set back, everything looks old, so the cursor starts again. Known frames are skipped anyway.

@@ -21,10 +21,14 @@ _FULL_BELOW = 1_000_000
 
 log = logging.getLogger(__name__)
 
-_DROPPABLE = (
-    "SELECT id, frame, frame_bytes FROM readings WHERE frame_bytes > 0 AND labelled = 0 "
-    "ORDER BY episode IS NOT NULL, id LIMIT ?"
-)
+# The picture that stands for each camera is spared too, and so is the one that has just come.
+_DROPPABLE = """
+    SELECT id, frame, frame_bytes FROM readings WHERE frame_bytes > 0 AND labelled = 0
+    AND +id < (SELECT max(id) FROM readings) AND frame NOT IN (
+        SELECT frame FROM cameras JOIN readings ON readings.id = json_extract(state, '$.standing_id')
+        WHERE frame NOT NULL
+    ) ORDER BY episode IS NOT NULL, id LIMIT ?
+"""
 
 
 def as_jpeg(picture: Image.Image) -> bytes:

@@ -43,6 +43,7 @@ class Measured:
     """Of the pixels, since a frozen camera may still stamp each file anew."""
     jpeg: bytes | None = None
     shadow: str | None = None
+    runtime: str | None = None
 
 
 def framed(frame: Frame, settings: CameraSettings, short_side: int = KEPT_SIDE) -> Image.Image:
@@ -65,6 +66,7 @@ def measure_frame(frame: Frame, settings: CameraSettings, chain: PhotoChain) -> 
         zlib.crc32(picture.tobytes()),
         as_jpeg(picture),
         shadow_record(shadow.scores[0]) if shadow else None,
+        chain.backbone.model.runtime if isinstance(look, Look) else None,
     )
 
 

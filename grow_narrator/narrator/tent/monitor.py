@@ -63,7 +63,8 @@ class Monitor:
                 judgement = Judgement("unreadable", reason=frame.look)
             judgement = _after_a_long_night(state, judgement)
             columns |= self._frames.save(reading_id, frame.jpeg) if frame.jpeg else {}
-            self._history.add_reading(camera_id, time, source, self._verdict(camera, time, judgement, gate), **columns)
+            verdict = self._verdict(camera, time, judgement, gate).model_copy(update={"runtime": frame.runtime})
+            self._history.add_reading(camera_id, time, source, verdict, **columns)
             if gate:
                 self.gates.save(camera_id, gate)
                 if state.hour < gate.baseline_fills_until:

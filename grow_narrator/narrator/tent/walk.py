@@ -29,6 +29,7 @@ class _Rule(BaseModel):
     gives: Annotated[list[str], BeforeValidator(lambda gives: [gives] if isinstance(gives, str) else gives)]
     needs: dict[str, list[str]]
     allows: dict[str, list[str]] = {}
+    crop: str | None = None
 
     def may_fit(self, answers: Answers) -> bool:
         return all(answers[asked] in wanted for asked, wanted in self.needs.items() if asked in answers) and all(
@@ -77,7 +78,7 @@ def verdict_from(answers: Answers, crop: str | None, catalogue: Catalogue) -> Ve
         entry = catalogue.conditions.get(outcome)
         return bool(entry and (not entry.crops or kinds & set(entry.crops)))
 
-    fitting = [rule for rule in _key().rules if rule.may_fit(answers)]
+    fitting = [rule for rule in _key().rules if rule.may_fit(answers) and rule.crop in (None, crop)]
     outcomes = dict.fromkeys(outcome for rule in fitting for outcome in rule.gives)
     conditions = [outcome for outcome in outcomes if can_affect(outcome)]
     fields: dict[str, object] = {"status": "worth_your_eyes", "basis": "answers", "crop": crop}

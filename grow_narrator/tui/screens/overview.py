@@ -7,7 +7,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, VerticalScroll
 from textual.content import Content
 from textual.events import Click, DescendantFocus
-from textual.widgets import Footer, Static
+from textual.widgets import Static
 
 from grow_narrator.tui.picture import Picture
 from grow_narrator.tui.screens.subject import SubjectPage
@@ -68,12 +68,14 @@ class Overview(SubjectPage):
 
     def compose(self) -> ComposeResult:
         yield Static(self._heading("Starting…"), id="heading")
-        yield Static(id="models")
-        yield Static(_WELCOME, id="welcome")
-        with Horizontal(id="cameras"):
-            yield VerticalScroll(id="cards", can_focus=False)
-            yield Picture(id="glance")
-        yield Footer(compact=True, show_command_palette=False)
+
+    async def fill(self) -> None:
+        """None of this is of use until the server has answered, so the first screen does not wait for it."""
+        from textual.widgets import Footer
+
+        cameras = Horizontal(VerticalScroll(id="cards", can_focus=False), Picture(id="glance"), id="cameras")
+        await self.mount(Static(id="models"), Static(_WELCOME, id="welcome"), cameras)
+        await self.mount(Footer(compact=True, show_command_palette=False))
 
     @property
     def camera(self) -> Json | None:
@@ -142,8 +144,10 @@ class Overview(SubjectPage):
         return Content.assemble(plain("Grow Narrator  ", "bold"), rest)
 
     def _show_glance(self) -> None:
+        if not self.camera:
+            return
         picture, reading = self.query_one(Picture), self.reading
-        if not picture.display or not self.camera or self._pictured == (self._selected, reading and reading["id"]):
+        if not picture.display or self._pictured == (self._selected, reading and reading["id"]):
             return
         self._pictured = (self._selected, reading and reading["id"])
         if reading and reading["has_frame"]:

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from textual.binding import Binding, BindingType
 
 from grow_narrator.tui.screens.base import Page
-from grow_narrator.tui.screens.dialogs import Choice
 from grow_narrator.tui.wording import Json
 
 if TYPE_CHECKING:
@@ -61,14 +60,14 @@ class SubjectPage(Page):
         if camera := self.camera:
             confirm = partial(self._tell, camera, "confirm", None, "The latest frames are now its baseline.")
             question = f"Do the plants in {camera['name']} look well right now? Look at them first."
-            self.app.push_screen(Choice(question, {"Yes: make this the baseline": confirm, "Not yet": lambda: None}))
+            self._choose(question, {"Yes: make this the baseline": confirm, "Not yet": lambda: None})
 
     def action_note(self) -> None:
         if camera := self.camera:
             notes = {
                 text: partial(self._tell, camera, "notes", {"note": note}, "Noted.") for note, text in _NOTES.items()
             }
-            self.app.push_screen(Choice(f"What happened in {camera['name']}?", dict(notes)))
+            self._choose(f"What happened in {camera['name']}?", dict(notes))
 
     def action_more(self) -> None:
         from grow_narrator.tui.screens.camera_form import CameraForm
@@ -82,14 +81,17 @@ class SubjectPage(Page):
             "Snooze alerts for 12 hours": partial(tell, "snooze", {"hours": 12}, "Alerts are held back for 12 hours."),
             "End the snooze": partial(tell, "snooze", {"hours": 0}, "Alerts are on again."),
             "Change its settings": lambda: self.app.push_screen(CameraForm(camera)),
-            "Remove it": lambda: self.app.push_screen(
-                Choice(f"Remove {camera['name']}? Its history is kept.", removal)
-            ),
+            "Remove it": lambda: self._choose(f"Remove {camera['name']}? Its history is kept.", removal),
         }
         del choices["Snooze alerts for 12 hours" if camera["snoozed_until"] else "End the snooze"]
         if camera["kind"] in ("archive", "posted"):
             del choices["Check now"]
-        self.app.push_screen(Choice(camera["name"], choices))
+        self._choose(camera["name"], choices)
+
+    def _choose(self, question: str, choices: dict[str, Any]) -> None:
+        from grow_narrator.tui.screens.dialogs import Choice
+
+        self.app.push_screen(Choice(question, choices))
 
     def _tell(self, camera: Json, route: str, body: Json | None, done: str, method: str = "POST") -> None:
         async def tell(client: "Client") -> None:

@@ -1,7 +1,7 @@
 """Photo to verdict: quality, backbone, gates, then the crop's specialist."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,8 @@ from grow_narrator.verdicts.chain.backbone import Backbone
 from grow_narrator.verdicts.chain.decode import WORKING_SIDE, Photo, decode
 from grow_narrator.verdicts.chain.preprocess import balance, centre_square
 from grow_narrator.verdicts.chain.quality import has_colour_cast, unreadable_reason
-from grow_narrator.verdicts.chain.specialists import Opinion, Specialist, judge, load_specialist
+from grow_narrator.verdicts.chain.runtimes import Runtimes
+from grow_narrator.verdicts.chain.specialists import OnnxSpecialist, Opinion, Specialist, judge, load_specialist
 from grow_narrator.verdicts.host.errors import InputError, PackError, did_you_mean
 from grow_narrator.verdicts.host.onnx_session import Floats
 from grow_narrator.verdicts.ladder import Lean
@@ -61,11 +62,11 @@ def gate_stop(scores: gates.GateScores, colour_cast: bool) -> dict[str, Any] | N
 
 
 class PhotoChain:
-    def __init__(self, pack_folders: Mapping[str, Path], catalogue: Catalogue, threads: int, lean: Lean) -> None:
+    def __init__(self, pack_folders: Mapping[str, Path], catalogue: Catalogue, runtimes: Runtimes, lean: Lean) -> None:
         self._folders = pack_folders
         self._cards = {crop: Card.read(folder) for crop, folder in pack_folders.items()}
         self._catalogue = catalogue
-        self._threads = threads
+        self.runtimes = runtimes
         self._lean = lean
         self._specialists: dict[str, Specialist] = {}
         for crop, card in self._cards.items():
@@ -74,7 +75,7 @@ class PhotoChain:
 
     @cached_property
     def backbone(self) -> Backbone:
-        return Backbone(self._threads)
+        return Backbone(self.runtimes)
 
     @cached_property
     def _gates(self) -> gates.Gates:
@@ -93,6 +94,16 @@ class PhotoChain:
         """Several photos are taken as one plant. `crop` settles the crop, but not whether there is a plant."""
         crop = self.known_crop(crop) if crop else None
         views = [self.look(decode(photo)) for photo in photos]
+        examination = self.conclude(photos, views, crop)
+        models = [self.backbone.model] if any(view.tokens is not None for view in views) else []
+        if examination.opinions and isinstance(
+            own := self._specialists[examination.verdict.crop or ""], OnnxSpecialist
+        ):
+            models.append(own.model)
+        runtime = "+".join(dict.fromkeys(model.runtime for model in models)) or None
+        return replace(examination, verdict=examination.verdict.model_copy(update={"runtime": runtime}))
+
+    def conclude(self, photos: Sequence[Photo], views: Sequence[View], crop: str | None = None) -> Examination:
         passed = [(photo, view) for photo, view in zip(photos, views, strict=True) if not view.stop]
         if not passed:
             fields = (views[0].stop or {}) | {"crop": crop}
@@ -133,7 +144,7 @@ class PhotoChain:
 
     def _specialist(self, card: Card) -> Specialist:
         if card.crop not in self._specialists:
-            self._specialists[card.crop] = load_specialist(card, self._folders[card.crop], self._threads)
+            self._specialists[card.crop] = load_specialist(card, self._folders[card.crop], self.runtimes)
         return self._specialists[card.crop]
 
     def look(self, picture: Image.Image, *, balanced: bool = True) -> View:

@@ -8,12 +8,13 @@ from typing import Any, Protocol
 import numpy as np
 from PIL import Image
 
-from grow_narrator.verdicts.catalogue import Catalogue
+from grow_narrator.verdicts.catalogue import Catalogue, as_id
 from grow_narrator.verdicts.chain import backbone
 from grow_narrator.verdicts.chain.heads import Head, embedding, nearest, softmax
-from grow_narrator.verdicts.chain.preprocess import centre_square, normalise
+from grow_narrator.verdicts.chain.preprocess import centre_square
+from grow_narrator.verdicts.chain.runtimes import Recipe, Runtimes
 from grow_narrator.verdicts.host.errors import PackError
-from grow_narrator.verdicts.host.onnx_session import Floats, OnnxSession
+from grow_narrator.verdicts.host.onnx_session import Floats
 from grow_narrator.verdicts.ladder import HEALTHY, Lean
 from grow_narrator.verdicts.pack_cards import Card, Preprocessing
 from grow_narrator.verdicts.verdict import Verdict
@@ -65,20 +66,24 @@ class HeadSpecialist:
         )
 
 
+def classifier_recipe(card: Card, folder: Path) -> Recipe:
+    return Recipe(
+        f"{card.crop}-{as_id(Path(card.version).name)}", folder / ONNX_FILE, card.preprocessing or Preprocessing()
+    )
+
+
 class OnnxSpecialist:
-    def __init__(self, card: Card, folder: Path, threads: int) -> None:
+    def __init__(self, card: Card, folder: Path, runtimes: Runtimes) -> None:
         self._card = card
         self._wants = card.preprocessing or Preprocessing()
-        self._session = OnnxSession(folder / ONNX_FILE, threads)
+        self.model = runtimes.open(classifier_recipe(card, folder))
 
     def __call__(self, picture: Image.Image, tokens: Floats | None = None) -> Opinion:
         wants, classes = self._wants, self._card.classes
         if wants.fit == "stretch":
             picture = picture.resize((wants.side, wants.side), Image.Resampling.BICUBIC)
         pixels = centre_square(picture, wants.side)
-        batch = normalise(pixels[..., ::-1] if wants.channels == "bgr" else pixels, wants.mean, wants.std)
-        batch = batch.transpose(0, 2, 3, 1) if wants.layout == "nhwc" else batch
-        output = self._session.run({next(iter(self._session.input_shapes)): np.ascontiguousarray(batch)}).ravel()
+        output = self.model.run(pixels[..., ::-1] if wants.channels == "bgr" else pixels)
         if len(output) != len(classes) or not np.isfinite(output).all():
             raise PackError(
                 f"The classifier gives {int(np.isfinite(output).sum())} scores for {len(classes)} labels",
@@ -93,8 +98,8 @@ class OnnxSpecialist:
         return Opinion(by_class(self._card, output if are_probabilities else softmax(output / self._card.temperature)))
 
 
-def load_specialist(card: Card, folder: Path, threads: int) -> Specialist:
-    return OnnxSpecialist(card, folder, threads) if card.kind == "onnx" else HeadSpecialist(card, folder)
+def load_specialist(card: Card, folder: Path, runtimes: Runtimes) -> Specialist:
+    return OnnxSpecialist(card, folder, runtimes) if card.kind == "onnx" else HeadSpecialist(card, folder)
 
 
 def judge(

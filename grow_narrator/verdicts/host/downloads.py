@@ -4,11 +4,13 @@ import logging
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from grow_narrator.verdicts.host.errors import ModelError
+from grow_narrator.verdicts.host.errors import DamagedModelError, ModelError
 from grow_narrator.verdicts.host.files import written_whole
 from grow_narrator.verdicts.host.folders import cache_folder
+
+Loaded = TypeVar("Loaded")
 
 PROGRESS: dict[str, tuple[int, int]] = {}
 """Bytes received and expected, of each repository's latest download in this process."""
@@ -20,16 +22,27 @@ def model_path(name: str) -> Path:
     return cache_folder() / "models" / name.replace("/", "--")
 
 
-def prepared_once(target: Path, prepare: Callable[[Path], object]) -> Path:
+def loaded_or_remade(load: Callable[[bool], Loaded]) -> Loaded:
+    """`load(True)` makes the cached file again. The old one stays until the new one is whole, so nothing is lost."""
+    try:
+        return load(False)
+    except DamagedModelError as damage:
+        try:
+            return load(True)
+        except ModelError:
+            raise damage from None
+
+
+def prepared_once(target: Path, prepare: Callable[[Path], object], again: bool = False) -> Path:
     """Return `target`, first making it with `prepare` if no process has done so yet."""
-    if target.is_file():
+    if target.is_file() and not again:
         return target
     from filelock import FileLock
 
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{target}.lock"):
-            if not target.is_file():
+            if again or not target.is_file():
                 with written_whole(target, shared_as="locked") as scratch:
                     prepare(scratch)
     except OSError as error:
@@ -75,11 +88,12 @@ def _reporting_bar(repository: str) -> Any:
     return Bar
 
 
-def hub_file_copy(repository: str, filename: str) -> Path:
+def hub_file_copy(repository: str, filename: str, again: bool = False) -> Path:
     """A hub file kept beside the converted models, so that one folder holds all that a device needs."""
     import shutil
 
     return prepared_once(
         model_path(f"{repository}/{filename}"),
         lambda scratch: shutil.copyfile(hub_file(repository, filename), scratch),
+        again,
     )

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import TYPE_CHECKING
 
-from pydantic import ValidationError
+if TYPE_CHECKING:
+    from pydantic import ValidationError
 
 
 class NarratorError(Exception):
@@ -58,6 +60,10 @@ class ModelError(NarratorError):
     """A model cannot be fetched, loaded or run."""
 
 
+class DamagedModelError(ModelError):
+    """A model's file is there, but cannot be loaded."""
+
+
 class UngroundedError(NarratorError):
     """Even the plain wording fails the checker, so nothing may be shown."""
 
@@ -67,7 +73,7 @@ def did_you_mean(unknown: str, valid: Iterable[str]) -> str:
     return f"the nearest valid one is {nearest[0]!r}" if nearest else "there are none to choose from"
 
 
-def describe_fields(error: ValidationError, known_fields: Iterable[str] = ()) -> str:
+def describe_fields(error: "ValidationError", known_fields: Iterable[str] = ()) -> str:
     """Put pydantic's report on one line, field by field."""
     known = list(known_fields)
     parts = []

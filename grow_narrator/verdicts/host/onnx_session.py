@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from grow_narrator.verdicts.host.errors import ModelError
+from grow_narrator.verdicts.host.errors import DamagedModelError, ModelError
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
@@ -27,7 +27,7 @@ class OnnxSession:
         try:
             self._session = onnxruntime.InferenceSession(str(path), options, ["CPUExecutionProvider"])
         except Exception as error:  # onnxruntime's errors share no narrower base class.
-            raise ModelError(
+            raise DamagedModelError(
                 f"{path} is not a usable ONNX model", "Replace it, or delete it if it was downloaded."
             ) from error
         self.input_shapes: dict[str, list[Any]] = {entry.name: entry.shape for entry in self._session.get_inputs()}

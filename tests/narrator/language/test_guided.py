@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 
 from grow_narrator import Narrator, NarratorError, Verdict
+from grow_narrator.evals.narration.cases import all_verdicts
 from grow_narrator.narrator.grounding.wording import split_sentences
+from grow_narrator.narrator.language import guided
 from grow_narrator.narrator.language.backends import Deadline, Message
 from grow_narrator.narrator.language.brief import write_brief
 from grow_narrator.narrator.language.guided import guided_body
@@ -23,6 +25,33 @@ def brief(catalogue, blight):
     return write_brief(Verdict.parse(blight), catalogue, "beginner")
 
 
+def after(model, tokens):
+    return model.logits_after(tokens, [len(tokens)])[0]
+
+
+def test_feeding_a_guess_changes_no_choice(model, catalogue, monkeypatch):
+    """On scores that depend only on the text so far, since real ones differ in their last digits between batches."""
+
+    def exact(tokens, lengths):
+        runs.append(lengths)
+        return [np.random.default_rng(tokens[:length]).normal(size=49152) for length in lengths]
+
+    runs, briefs = [], [write_brief(verdict, catalogue, "beginner") for verdict in all_verdicts(catalogue)[::9]]
+    monkeypatch.setattr(model, "logits_after", exact)
+    guessing = [guided_body(model, brief, Deadline(120)) for brief in briefs]
+    assert len(runs) < sum(len(body.choices) for body in guessing)
+    monkeypatch.setattr(guided, "GUESSED_TOKENS", 0)
+    assert [guided_body(model, brief, Deadline(120)) for brief in briefs] == guessing
+
+
+def test_logits_within_a_batch_are_those_of_its_prefixes(model):
+    tokens = model.tokenise("Look under the leaves and feel the soil")
+    rows = [row.copy() for row in model.logits_after(tokens, [3, 6])]
+    assert all(
+        np.corrcoef(row, after(model, tokens[:length]))[0, 1] > 0.999 for row, length in zip(rows, (3, 6), strict=True)
+    )
+
+
 def test_the_converted_model_agrees_with_the_published_one(model):
     torch, transformers = pytest.importorskip("torch"), pytest.importorskip("transformers")
     messages = [Message(role="user", content="Name 3 things that a tomato plant needs.")]
@@ -33,31 +62,31 @@ def test_the_converted_model_agrees_with_the_published_one(model):
     with torch.inference_mode():
         reference = transformers.AutoModelForCausalLM.from_pretrained(DEFAULT_MODEL, dtype=torch.float32)
         logits = reference(torch.tensor([expected])).logits[0, -1].numpy()
-    assert np.corrcoef(model.logits_after(expected), logits)[0, 1] > 0.995
+    assert np.corrcoef(after(model, expected), logits)[0, 1] > 0.995
 
 
-def test_the_model_reads_the_brief_and_runs_once_for_each_choice(model, brief, monkeypatch):
+def test_the_model_reads_the_brief_and_runs_at_most_once_for_each_choice(model, brief, monkeypatch):
     fed, real = [], model.logits_after
-    monkeypatch.setattr(model, "logits_after", lambda tokens: fed.append(tokens) or real(tokens))
+    monkeypatch.setattr(model, "logits_after", lambda tokens, lengths: fed.append(tokens) or real(tokens, lengths))
     body = guided_body(model, brief, Deadline(120))
     prompt = model.grammar_tokeniser.decode_str(fed[0])
     assert all(fact in prompt for fact in ("late blight", "oily patches", "keep the foliage dry"))
-    assert len(fed) == len(body.choices) >= 5
+    assert len(fed) <= len(body.choices) >= 5
     assert len({len(split_sentences(body.text[:at] + " x")) for at in body.choices}) >= 3
 
 
 def test_the_models_scores_decide_the_wording(model, brief, monkeypatch):
     usual, real = guided_body(model, brief, Deadline(120)).text, model.logits_after
-    monkeypatch.setattr(model, "logits_after", lambda tokens: -real(tokens))
+    monkeypatch.setattr(model, "logits_after", lambda *given: [-row for row in real(*given)])
     assert guided_body(model, brief, Deadline(120)).text != usual
 
 
 def test_a_reused_prefix_gives_the_logits_of_a_fresh_one(model):
     tokens = model.tokenise("The leaves of this plant are green and")
-    model.logits_after(model.tokenise("Quite another text"))
-    fresh = model.logits_after(tokens).copy()
-    model.logits_after(model.tokenise("The leaves of that tree fell in the night"))
-    assert np.corrcoef(model.logits_after(tokens), fresh)[0, 1] > 0.999
+    after(model, model.tokenise("Quite another text"))
+    fresh = after(model, tokens).copy()
+    after(model, model.tokenise("The leaves of that tree fell in the night"))
+    assert np.corrcoef(after(model, tokens), fresh)[0, 1] > 0.999
 
 
 def test_control_tokens_in_a_message_stay_text(model):
@@ -68,7 +97,7 @@ def test_control_tokens_in_a_message_stay_text(model):
 
 def test_the_opening_is_shown_before_the_model_runs(narrator, model, blight, monkeypatch):
     events, real = [], model.logits_after
-    monkeypatch.setattr(model, "logits_after", lambda tokens: events.append(None) or real(tokens))
+    monkeypatch.setattr(model, "logits_after", lambda *given: events.append(None) or real(*given))
     narration = narrator.narrate(blight, on_text=events.append)
     assert "late blight" in events[0]
     assert "".join(filter(None, events)) == narration.text

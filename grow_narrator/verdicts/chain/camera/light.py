@@ -77,4 +77,6 @@ def _shows_dark_leaves(leaves: np.ndarray, grey: Floats, lamp: Floats) -> bool:
     """Under a purple lamp, leaves are darker and greener than the walls. In infrared they glow, in the same pink."""
     rows, columns = (np.abs(np.linspace(-1, 1, side)) for side in grey.shape)
     in_a_corner = (rows[:, None] > 0.4) & (columns > 0.4)  # Where cameras print their overlays.
-    return bool((leaves & (grey > NOISE_BELOW) & (grey < 0.8 * lamp.mean()) & ~in_a_corner).mean() > 0.0005)
+    dark = leaves & (grey > NOISE_BELOW) & (grey < 0.8 * lamp.mean()) & ~in_a_corner
+    solid = dark[1:, 1:] & dark[:-1, 1:] & dark[1:, :-1] & dark[:-1, :-1]  # JPEG leaves thin fringes of false colour.
+    return bool(solid.mean() > 0.0005)

@@ -56,15 +56,11 @@ def tint(look: Look, references: Sequence[Look]) -> float:
 
 
 def droop(look: Look, references: Sequence[Look]) -> Signal:
-    def weighted(hang: float) -> float:
-        """Seedlings start flat and lean out as they grow, which is not yet hanging."""
-        return hang if hang > 0.5 else 0.25 + hang / 2
-
     if min(look.size, float(np.median([other.size for other in references]))) < SMALLEST_CANOPY / 2:
         return Signal(0, look.cover)
     usual = float(np.median([other.hang for other in references]))
     excess = (look.upright - usual * look.edges).clip(0)
-    return Signal(weighted(look.hang) - weighted(usual), excess)
+    return Signal(look.hang - usual, excess)
 
 
 def growth(look: Look, references: Sequence[Look]) -> Signal:

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from grow_narrator.verdicts.chain.camera.lessons import CLEAR_BELOW, Lessons, Levels
 from grow_narrator.verdicts.verdict import Change
 
-DROOP_FROM = 0.06
+DROOP_FROM = 0.055
 YELLOWING_FROM = 0.22
 LOST_FROM = 0.48
 """The log of the peak size over the present one: 38% of the canopy is gone."""
