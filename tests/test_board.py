@@ -224,7 +224,8 @@ def test_systemd_accepts_the_unit(cli, tmp_path):
 
 @pytest.fixture(scope="module")
 def slice_of_photos(photos):
-    return approval.shuffled_photos([photos / "plantdoc", photos / "cid22"])[:12]
+    """Squashing does nothing to a square photo, so half of these come from a set of other shapes."""
+    return [photo for name in ("plantdoc", "cannabis_web") for photo in approval.shuffled_photos([photos / name])[:6]]
 
 
 def test_parity_catches_a_swapped_channel_order_and_a_squashing_resize(narrator, slice_of_photos):

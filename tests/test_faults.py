@@ -84,7 +84,8 @@ def test_an_interrupted_download(models, serve, tmp_path):
         handler.end_headers()
         handler.wfile.write(b"" if handler.command == "HEAD" else content[:100] if cut else content)
 
-    fetch = "import time; time.sleep = lambda _: None; from grow_narrator.verdicts.host.downloads import *; print(hub_file_copy('a/b', 'm.gguf'))"
+    fetch = "import time; time.sleep = lambda _: None\n"  # The client waits between its tries.
+    fetch += "from grow_narrator.verdicts.host.downloads import *; print(hub_file_copy('a/b', 'm.gguf'))"
     variables = os.environ | {
         "HF_ENDPOINT": serve(hub),
         "HF_HOME": str(tmp_path / "hub"),

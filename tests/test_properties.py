@@ -106,7 +106,8 @@ def test_a_foreign_name_is_caught_wherever_it_is_put(checker, verdict, key, case
         for one in sentence.mentions
         for name in one.meaning.allowed_by
     }
-    assert bool(checker.check(verdict, " ".join(sentences)).foreign) == allowed.isdisjoint(verdict.conditions)
+    rules = {problem.rule for problem in checker.check(verdict, " ".join(sentences)).problems}
+    assert bool(rules & {"foreign_name", "foreign_category"}) == allowed.isdisjoint(verdict.conditions)
 
 
 @seeded
@@ -118,8 +119,10 @@ def test_literal_text_is_never_read_as_notation(options):
 
 
 _PIECES = [
-    *'{}[]",:;\n\r\t\0 \\=./-_@#%\ufeffé', "\ud83c", '"status"', '"finding"', '"verdict"', '"id"', '"time"', "null", "1e999", "NaN", "0.5",
-    "path", "label", "tone", "ntfy_url", "http://", "rtsp://", "[::", "2026", "03", "99", "T", "data:", "### Task:", "<chat_history>",
+    *'{}[]",:;\n\r\t\0 \\=./-_@#%\ufeffé', "\ud83c", '"status"', '"finding"', '"verdict"',
+    '"id"', '"time"', "null", "1e999", "NaN", "0.5",
+    "path", "label", "tone", "ntfy_url", "http://", "rtsp://", "[::",
+    "2026", "03", "99", "T", "data:", "### Task:", "<chat_history>",
     "Content-Length: ", "--", "thrips", "Mg", "~", '{"status": "healthy", ', '"camera": ', '"0001-01-01T00:00:00"',
 ]  # fmt: skip
 noise = st.lists(st.sampled_from(_PIECES) | st.text(max_size=3), max_size=14).map("".join)

@@ -192,7 +192,7 @@ async def test_faults_give_messages(wilting_home, start_server, home, tmp_path):
     app = NarratorApp()
     async with app.run_test(size=(160, 48), notifications=True) as pilot:
         await until(pilot, "There is no model file")
-        await until(pilot, "has been deleted")
+        await until(pilot, "This reading has no picture")
         tent.monitor.record_failure(tent.add_camera("Dead", str(folder)).id, "unplugged", at_once=True)
         await until(pilot, "Camera fault · no picture")
         with sqlite3.connect(home / "history.sqlite") as other:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from grow_narrator.verdicts.host.downloads import hub_file_copy, model_path, prepared_once
 from grow_narrator.verdicts.host.errors import ModelError
+from grow_narrator.verdicts.host.folders import user_path
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
 
@@ -16,7 +17,7 @@ _HUB_NAME = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?:[/:]((?:\w[\w.-]*/)*\w[\w.-]*\.
 
 def gguf_file(model: str, again: bool = False) -> Path:
     """`model` is a file, `owner/repository/file.gguf` on the hub, or a SmolLM2 repository."""
-    local = Path(model).expanduser()
+    local = user_path(model)
     if local.is_file():
         return local
     on_hub = _HUB_NAME.fullmatch(model)

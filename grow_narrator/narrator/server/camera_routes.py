@@ -1,7 +1,6 @@
 """REST: cameras, and what the grower tells them."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from fastapi import APIRouter, Depends, Response
@@ -17,6 +16,7 @@ from grow_narrator.narrator.tent.cameras import CameraSettings
 from grow_narrator.narrator.tent.frame_store import as_jpeg
 from grow_narrator.narrator.tent.records import CameraStatus
 from grow_narrator.verdicts.host.errors import PhotoError
+from grow_narrator.verdicts.host.folders import user_path
 
 router = APIRouter(tags=["cameras"])
 _KEYED = [Depends(needs_key)]
@@ -86,7 +86,7 @@ def snooze(camera_id: PathId, request: SnoozeRequest, server: Server) -> CameraS
 def replay(request: ReplayRequest, server: Server, abandoned: Abandoned) -> StreamingResponse:
     """Run a time-lapse. Needs the key. JSON Lines of {"frame", "of"}, with "skipped" for a bad one, then {"done"}."""
     tent = server.tent
-    run = Replay(tent, Path(request.folder).expanduser(), request.camera, request.crop, request.healthy_until)
+    run = Replay(tent, user_path(request.folder), request.camera, request.crop, request.healthy_until)
 
     def lines() -> Iterator[dict[str, Any]]:
         for number, file in enumerate(run.files, 1):

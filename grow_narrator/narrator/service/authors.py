@@ -18,6 +18,7 @@ from grow_narrator.narrator.service.settings import Settings
 from grow_narrator.narrator.service.store import NarrationStore
 from grow_narrator.verdicts.host.downloads import loaded_or_remade
 from grow_narrator.verdicts.host.errors import ModelError
+from grow_narrator.verdicts.host.folders import user_path
 
 if TYPE_CHECKING:
     from grow_narrator.narrator.language.llama_model import LlamaModel
@@ -85,11 +86,11 @@ class Authors:
         if self._on_npu is None:
             from grow_narrator.narrator.language.rkllm.supervisor import RkllmModel
 
-            self._on_npu = RkllmModel(model.expanduser(), self._settings.rkllm_library.expanduser())
+            self._on_npu = RkllmModel(user_path(model), user_path(self._settings.rkllm_library))
         return self._on_npu
 
     def _key(self, brief: Brief) -> str:
-        settings, file = self._settings, Path(self._settings.model_name).expanduser()
+        settings, file = self._settings, user_path(self._settings.model_name)
         edition = file.stat().st_mtime_ns if file.is_file() else None
         identity = (
             settings.wanted_mode,

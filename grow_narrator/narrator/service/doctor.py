@@ -16,7 +16,7 @@ from grow_narrator.narrator.service.narrator import Narrator
 from grow_narrator.narrator.tent.cameras import Camera
 from grow_narrator.verdicts.host import npu
 from grow_narrator.verdicts.host.errors import ModelError, NarratorError
-from grow_narrator.verdicts.host.folders import cache_folder
+from grow_narrator.verdicts.host.folders import cache_folder, user_path
 
 Outcome = Literal["ok", "warn", "fail"]
 Result = tuple[Outcome, str] | tuple[Outcome, str, str]
@@ -139,7 +139,7 @@ def _converted() -> Result:
 def _rkllm(narrator: Narrator) -> Result:
     from grow_narrator.narrator.language.rkllm.abi import version_of
 
-    return "ok", f"version {version_of(narrator.settings.rkllm_library.expanduser())}"
+    return "ok", f"version {version_of(user_path(narrator.settings.rkllm_library))}"
 
 
 def _history(narrator: Narrator) -> Result:

@@ -1,6 +1,5 @@
 """A camera's settings, and what is remembered about it between frames."""
 
-from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
@@ -8,6 +7,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstra
 
 from grow_narrator.narrator.tent.records import SourceKind
 from grow_narrator.verdicts.host.errors import InputError, describe_fields
+from grow_narrator.verdicts.host.folders import user_path
 from grow_narrator.verdicts.verdict import Region
 
 ARCHIVE, POSTED = "archive:", "posted:"
@@ -47,7 +47,7 @@ class CameraSettings(BaseModel):
         if not source.isprintable():
             raise ValueError("it holds a control character")
         if "://" not in source:
-            return source if source in (ARCHIVE, POSTED) else str(Path(source).expanduser().absolute())
+            return source if source in (ARCHIVE, POSTED) else str(user_path(source).absolute())
         try:
             address = urlsplit(source)
             usable = address.scheme in _KINDS and address.hostname and address.port != 0

@@ -111,7 +111,7 @@ class Detail(SubjectPage):
         self._show()
 
     def on_click(self, event: Click) -> None:
-        if event.widget is self.query_one("#timeline") and (at := event.get_content_offset(event.widget)):
+        if event.widget is self.query_one("#timeline") and (at := event.get_content_offset(event.widget)) is not None:
             self.action_step(max(self._first_shown - at.x, 0) - self._cursor())
 
     async def _load_latest(self, client: "Client") -> None:

@@ -12,6 +12,7 @@ from grow_narrator.tui.problem import Problem
 from grow_narrator.tui.screens.detail import Detail
 from grow_narrator.tui.screens.form import Form, field
 from grow_narrator.tui.wording import plain
+from grow_narrator.verdicts.host.folders import user_path
 from grow_narrator.verdicts.host.photo_files import SUFFIXES
 
 if TYPE_CHECKING:
@@ -67,7 +68,7 @@ class OpenPhoto(Form):
 
 def _read(typed: str) -> bytes:
     try:
-        with Path(typed).expanduser().open("rb") as file:
+        with user_path(typed).open("rb") as file:
             return file.read(MAX_BYTES + 1)  # The server refuses it, and states its limit.
-    except (OSError, RuntimeError, ValueError) as error:
+    except (OSError, ValueError) as error:
         raise Problem(f"Cannot read {typed}: {getattr(error, 'strerror', error)}.") from error

@@ -20,7 +20,7 @@ def test_flags_outrank_the_environment_which_outranks_the_file(home, monkeypatch
         ('tones = "brief"', "tones: no such field.*'tone'"),
         ('mode = "fast"', "mode: .*'guided'"),
         ('server_url = "box:8080"', "server_url"),
-        ('server_url = "http://127.0.0.1"\nmode = "guided"', "needs a model in this process"),
+        ('server_url = "http://127.0.0.1"\nmode = "guided"', "needs llama.cpp in this process"),
     ],
 )
 def test_a_bad_setting_names_its_cause(home, text, message):

@@ -95,7 +95,7 @@ def test_fifty_kills_lose_no_verdict_or_label_and_repeat_no_alert(tent, tmp_path
 def test_the_budget_drops_the_oldest_frames_and_never_a_labelled_one(open_tent, make_rig):
     tent = open_tent(frame_budget_mb=1)
     rig = make_rig(tent=tent).confirmed()
-    labelled = rig.readings + rig.feed(6, droop=1)[2:]
+    labelled = list(rig.readings) + rig.feed(6, droop=1)[2:]
     tent.reviews.answer(tent.reviews.queue()[0].id, "problem")
     later = rig.feed(30)
     assert all(tent.pictures.jpeg(reading.id) for reading in [*labelled, later[-1]])
