@@ -90,6 +90,7 @@ def bench_server(bench: Bench) -> Figures:
         tent = Narrator().tent
         for verdict in verdicts:
             tent.post_verdict(verdict, "bench")
+        tent.history.database.all("DELETE FROM outbox")  # Narrating their alerts would be timed too.
         with our_server("--no-cache") as (http, pid):
             _post(http, _CHAT, chats[0])
             ours, texts = _per_second(http, chats[1:])

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
 from typing import Any, cast
@@ -41,6 +42,8 @@ def load_llama(path: Path, threads: int, **options: Any) -> llama_cpp.Llama:
 class LlamaModel:
     def __init__(self, path: Path, threads: int) -> None:
         self._llama = load_llama(path, threads, flash_attn=True, n_batch=CONTEXT_TOKENS, n_ubatch=128)
+        # OpenMP gives each calling thread a team of its own, and with a second team every run is a fifth slower.
+        self._thread = ThreadPoolExecutor(1, "llama")
         self.end_token = self._llama.token_eos()
         start, end = (
             self._llama.detokenize([token], special=True).decode(errors="replace") if token >= 0 else ""
@@ -77,6 +80,9 @@ class LlamaModel:
 
     def logits_after(self, tokens: list[int], lengths: list[int]) -> list[NDArray[np.float32]]:
         """The logits after each of these prefixes, from one batch of whatever the KV cache does not already hold."""
+        return self._thread.submit(self._logits_after, tokens, lengths).result()
+
+    def _logits_after(self, tokens: list[int], lengths: list[int]) -> list[NDArray[np.float32]]:
         llama = self._llama
         kept = llama.longest_token_prefix(llama.input_ids[: llama.n_tokens].tolist(), tokens[: lengths[0] - 1])
         # A recurrent model cannot forget just its tail.
@@ -116,7 +122,7 @@ class LlamaModel:
                 seed=seed,
                 stream=True,
             )
-            for chunk in cast(Iterator[Any], chunks):
+            while chunk := self._thread.submit(next, cast(Iterator[Any], chunks), None).result():
                 deadline.remaining()
                 yield chunk["choices"][0]["text"]
         except (RuntimeError, ValueError) as error:

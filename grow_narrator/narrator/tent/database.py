@@ -15,6 +15,10 @@ BUSY_SECONDS = 5
 MIGRATIONS = sorted(Path(__file__).with_name("migrations").glob("*.sql"))
 
 
+def _locked() -> HistoryError:
+    return HistoryError("The history is locked by another program", "Close it, and try again.")
+
+
 class Database:
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -37,8 +41,7 @@ class Database:
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """All or nothing, with every other writer shut out. One inside another joins it."""
-        # Threads queue here, since SQLite's own waiting sleeps in long steps.
-        with self._one_writer, self._translated():
+        with self._turn_to_write(), self._translated():
             connection = self._connection()
             if connection.in_transaction:
                 yield
@@ -49,6 +52,16 @@ class Database:
                 connection.commit()
             finally:
                 connection.rollback()
+
+    @contextmanager
+    def _turn_to_write(self) -> Iterator[None]:
+        """Threads queue here, since SQLite's own waiting sleeps in long steps."""
+        if not self._one_writer.acquire(timeout=BUSY_SECONDS):
+            raise _locked()
+        try:
+            yield
+        finally:
+            self._one_writer.release()
 
     def _connection(self) -> sqlite3.Connection:
         if not hasattr(self._local, "connection"):
@@ -80,7 +93,7 @@ class Database:
             raise
         except sqlite3.DatabaseError as error:
             if "locked" in str(error):
-                raise HistoryError("The history is locked by another program", "Close it, and try again.") from error
+                raise _locked() from error
             damaged = "malformed" in str(error) or "not a database" in str(error)
             raise HistoryError(
                 f"Cannot use {self.path}: {error}",
