@@ -40,7 +40,7 @@ def strip(statuses: Sequence[str], cursor: int | None = None) -> Content:
     return Content("").join(
         Content.styled("◆", "bold $text-accent")
         if place == cursor
-        else Content.styled(_BARS.get(status, "▄"), _COLOURS.get(status, "$text-muted"))
+        else Content.styled(_BARS.get(status, "▄"), _COLOURS.get(status, "$foreground 50%"))
         for place, status in enumerate(statuses)
     )
 

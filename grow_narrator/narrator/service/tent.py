@@ -145,6 +145,10 @@ class Tent:
 
     def post_verdict(self, verdict: Verdict, source: str, message_id: str | None = None) -> Reading:
         """From another classifier or device. One that names a camera joins that camera's history."""
+        if verdict.time and not 1971 <= verdict.time.year < 3000:
+            raise InputError(
+                f"time: the year {verdict.time.year} cannot be right", "Set that device's clock, or leave it out."
+            )
         identity = f"posted/{verdict.camera}/{message_id}" if message_id else None
         with self.history.database.transaction():
             if identity and (known := self.history.with_identity(identity)):

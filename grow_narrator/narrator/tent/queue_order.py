@@ -4,6 +4,8 @@ import numpy as np
 
 from grow_narrator.verdicts.host.onnx_session import Floats
 
+NEIGHBOURS = 10
+
 
 def by_uncertainty_and_variety(uncertainty: Floats, items: Floats, labelled: Floats, count: int) -> list[int]:
     """Rows of `items` and `labelled` describe one item each. Returns row numbers, the most useful first."""
@@ -15,6 +17,10 @@ def by_uncertainty_and_variety(uncertainty: Floats, items: Floats, labelled: Flo
     if not len(items):
         return []
     items = unit(items)
+    if len(items) > NEIGHBOURS:
+        # The most uncertain and unlike items are often mere oddities, whose labels say little about the rest.
+        typical = np.sort(items @ items.T, axis=1)[:, -NEIGHBOURS - 1 : -1].mean(axis=1)
+        uncertainty = uncertainty * typical.clip(0.1) ** 2
     unlike = 1 - (items @ unit(labelled).T).max(axis=1) if len(labelled) else np.ones(len(items))
     order: list[int] = []
     for _ in range(min(count, len(items))):

@@ -23,8 +23,8 @@ def spotlight(picture: Image.Image, heat_map: Floats, *, whole: bool = False) ->
 
 
 def outlined(picture: Image.Image, region: Region) -> Image.Image:
-    """White inside black shows on any leaf and any wall."""
+    """Orange beside black shows on any leaf and any wall."""
     marked, width = picture.copy(), max(min(picture.size) // 120, 1)
-    for colour, thickness in (("black", 3 * width), ("white", 2 * width), ("black", width // 2)):
+    for colour, thickness in (("black", 3 * width), ("#ff6a00", 2 * width)):
         ImageDraw.Draw(marked).rectangle(region.box(*picture.size), outline=colour, width=thickness)
     return marked

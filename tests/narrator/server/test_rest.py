@@ -97,6 +97,7 @@ def test_a_posted_verdict_is_recorded_once_and_can_raise_an_episode(start_server
         ("POST", "/api/v1/photos?region=1,1,0,0", b"x", 400, "not a region"),
         ("POST", "/api/v1/photos?crop=tomatto", scene_jpeg(), 400, "'tomato'"),
         ("POST", "/api/v1/verdicts", b'{"status": "fine"}', 400, "status"),
+        ("POST", "/api/v1/verdicts", b'{"status": "healthy", "time": "0001-01-01T00:00:00"}', 400, "year 1"),
         ("POST", "/api/v1/verdicts", b"[" * 50_000, 400, "nested"),
         ("POST", "/api/v1/walk", b"{", 400, "JSON"),
         ("POST", "/api/v1/walk", b" " * 256_001, 413, "256,000"),

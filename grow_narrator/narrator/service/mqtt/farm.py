@@ -76,6 +76,11 @@ class FarmNarrator:
         except (InputError, UngroundedError) as error:
             log.warning("A verdict from MQTT was refused. %s", error)
             return {"source": sender, "error": str(error)}
+        except NarratorError:
+            raise
+        except Exception:  # The broker would bring it again for ever, and every verdict behind it would wait.
+            log.exception("A verdict from MQTT could not be handled")
+            return {"source": sender, "error": "The narrator failed on this message. Its log has the details."}
         narration = reading.narration and reading.narration.to_json()
         return {"source": sender, "id": message_id or spare_id, "verdict": verdict.to_json(), "narration": narration}
 

@@ -22,6 +22,11 @@ MOST_CREDIT = 0.06
 DAY, FEWEST_IN_A_DAY, FEWEST_FRAMES, SUDDEN_HOURS, STEP_HOURS = 24, 5, 3, 1, 0.25
 
 
+def _upper(day: list[float]) -> float:
+    """The day's upper quartile, or the latest frames if they are higher."""
+    return max(sorted(day)[3 * len(day) // 4], *day[-FEWEST_FRAMES:])
+
+
 class Sample(BaseModel):
     """One frame's signals. Those that rest on the canopy's colour are missing under a passing cast."""
 
@@ -62,11 +67,12 @@ class Trends(BaseModel):
             day = [row[kind] for row in rows if kind in row]
             hour = [row[kind] for row in rows[-latest:] if kind in row] if latest else []
             if kind in self.excused:
-                self.excused[kind] = min(self.excused[kind], max(level, *day[-FEWEST_FRAMES:], 0))
+                self.excused[kind] = min(self.excused[kind], max(_upper(day), 0))
             slack = self.slack(kind, lessons)
             slow = len(day) >= FEWEST_IN_A_DAY and level - slack >= 1 and max(day[-FEWEST_FRAMES:]) - slack >= 1
             sudden = len(hour) >= FEWEST_FRAMES and min(hour) - slack >= STRONG_FROM
-            calm = max(level, median(day[-FEWEST_FRAMES:])) - slack < CLEAR_BELOW
+            # A morning of glare can drag the median down, so most of the day has to be under the threshold too.
+            calm = max(level, median(day[-FEWEST_FRAMES:])) - slack < CLEAR_BELOW and _upper(day) - slack < 1
             if kind not in self.changes and (slow or sudden or (reopening and not calm)):
                 self.changes.append(kind)
             elif kind in self.changes and calm:
@@ -93,9 +99,8 @@ class Trends(BaseModel):
 
     def excuse_all(self) -> Levels:
         """What it would take to let the open changes pass."""
-        rows = [self.scores(sample) for sample in self.samples[-FEWEST_FRAMES:]]
-        levels = self.levels()
-        return {kind: max(levels.get(kind, 0), *(row.get(kind, 0) for row in rows)) for kind in self.changes}
+        rows = [self.scores(sample) for sample in self.samples]
+        return {kind: _upper([row[kind] for row in rows if kind in row] or [0]) for kind in self.changes}
 
     def forget_shape(self) -> None:
         """After the grower has cut or bent the plants. Colour is still watched as before."""
