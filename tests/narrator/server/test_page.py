@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import time
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -32,9 +33,13 @@ def open_page():
 
 def look(page, name):
     """Nothing runs off the side, and each control and picture has a name for a screen reader."""
-    for image in page.locator("img:visible").all():
-        expect(image).not_to_have_js_property("naturalWidth", 0)
-        assert image.get_attribute("alt") is not None
+    # One query for all pictures, since a refresh can replace them between two.
+    unready = "[...document.images].filter((one) => one.offsetParent && !one.naturalWidth).length"
+    give_up = time.monotonic() + 60
+    while page.evaluate(unready):
+        assert time.monotonic() < give_up, "a picture never loaded"
+        page.wait_for_timeout(50)
+    expect(page.locator("img:not([alt])")).to_have_count(0)
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
     unnamed = {f"- {role}" for role in ("button", "textbox", "slider", "combobox", "link", "img")}
     assert not unnamed & {line.strip().rstrip(":") for line in page.locator("body").aria_snapshot().splitlines()}
@@ -76,6 +81,7 @@ def test_cameras_walk_through_and_review(open_page, wilting_home, start_server, 
     expect(page.locator("#walk .narration")).to_contain_text("underwatering")
     page.get_by_role("button", name="Close").click()
     page.get_by_role("link", name="Review").click()
+    expect(page.get_by_role("button", name="A real problem")).to_be_visible()
     look(page, "review")
     page.get_by_role("button", name="A real problem").click()
     expect(page.locator("#review-item")).to_contain_text("Nothing is waiting")
