@@ -3,7 +3,6 @@
 import asyncio
 import functools
 import os
-import re
 import sqlite3
 import time
 from datetime import datetime
@@ -46,15 +45,13 @@ async def fill(pilot, **fields):
         pilot.app.screen.query_one(f"#{name}", Input).value = str(value)
 
 
-def assert_snapshot(app, name):
-    """UPDATE_SNAPSHOTS=1 rewrites them."""
-    text, path = (
-        re.sub(r"\d{4}-\d\d-\d\d \d\d:\d\d", "YYYY-MM-DD HH:MM", screen_text(app)) + "\n",
-        SNAPSHOTS / f"{name}.txt",
-    )
+async def assert_snapshot(pilot, name):
+    """It waits for the match, since the footer is redrawn after the rest. UPDATE_SNAPSHOTS=1 rewrites them."""
+    path = SNAPSHOTS / f"{name}.txt"
     if os.environ.get("UPDATE_SNAPSHOTS"):
-        path.write_text(text)
-    assert text == path.read_text()
+        await pilot.pause(1.5)
+        path.write_text(screen_text(pilot.app) + "\n")
+    await until(pilot, lambda: screen_text(pilot.app) + "\n" == path.read_text())
 
 
 @in_a_loop
@@ -63,7 +60,7 @@ async def test_first_run_adds_a_camera_with_a_preview_and_confirms_it(tmp_path, 
     app = NarratorApp()
     async with app.run_test() as pilot:
         await until(pilot, "There are no cameras yet")
-        assert_snapshot(app, "welcome")
+        await assert_snapshot(pilot, "welcome")
         await pilot.press("a")
         await fill(pilot, name="[bold]Tent[/]", source=tmp_path / "missing")
         await pilot.press("enter")
@@ -114,7 +111,7 @@ async def test_detail_chat_walk_and_guide_on_a_running_server(wilting_home, star
         await until(pilot, "Bud Rot Betty")
         assert [card.camera["name"] for card in app.screen.query(Card)] == ["<b>Tent</b> [/red]", "Bud Rot Betty"]
         assert len(list((home / "servers").iterdir())) == 1
-        assert_snapshot(app, "overview")
+        await assert_snapshot(pilot, "overview")
         await pilot.press("enter")
         await until(
             pilot, lambda: len([one for one in app.screen.query(Picture) if one.shown]) == 2 and app.screen.timeline
@@ -172,8 +169,9 @@ async def test_help_palette_and_theme(start_server):
     app = NarratorApp()
     async with app.run_test() as pilot:
         await until(pilot, "Welcome")
+        await until(pilot, "q Quit")
         await pilot.press("question_mark")
-        assert_snapshot(app, "help")
+        await assert_snapshot(pilot, "help")
         await pilot.press("escape", "d", "ctrl+p", *"review al")
         await until(pilot, "Review alerts")
         await pilot.pause(0.5)
