@@ -10,6 +10,7 @@ import subprocess
 import sys
 import zlib
 from datetime import datetime
+from pathlib import Path
 
 import pytest
 
@@ -74,6 +75,21 @@ def test_an_interrupted_conversion(models, cli, tmp_path, ending):
     assert whole_files(models) == [".gguf"]
 
 
+def test_a_download_that_was_damaged_on_disk_is_fetched_again(serve, tmp_path):
+    def hub(handler):
+        handler.send_response(200)
+        for name, value in {"Content-Length": 3, "ETag": '"e"', "X-Repo-Commit": "c" * 40}.items():
+            handler.send_header(name, str(value))
+        handler.end_headers()
+        handler.wfile.write(b"" if handler.command == "HEAD" else b"[7]")
+
+    fetch = "from grow_narrator.narrator.language.gguf_convert import _hub_json; print(_hub_json('a/b', 'c.json'))"
+    variables = os.environ | {"HF_ENDPOINT": serve(hub), "HF_HUB_CACHE": str(tmp_path / "hub")}
+    for _ in range(2):
+        assert subprocess.check_output([sys.executable, "-c", fetch], env=variables) == b"[7]\n"
+        next((tmp_path / "hub").rglob("snapshots/*/c.json")).write_text("[7")
+
+
 def test_an_interrupted_download(models, serve, tmp_path):
     content, cut = os.urandom(50_000), [True]
 
@@ -110,6 +126,22 @@ def test_damaged_models_in_the_cache_are_made_again(models, cli, photo):
     for path in models.iterdir():
         os.truncate(path, path.stat().st_size // 2)
     assert run() == sound and sound[1:] == ("action", "guided")
+
+
+def test_changed_weights_that_would_still_load_are_noticed(models, cli, photo):
+    sound = cli("check", photo, "--no-narration", "--json").lines
+    content = backbone_file().read_bytes()
+    with backbone_file().open("r+b") as file:
+        file.seek(len(content) // 2)
+        file.write(bytes(4096))
+    assert cli("check", photo, "--no-narration", "--json").lines == sound
+    assert backbone_file().read_bytes() == content
+
+
+def test_output_to_a_full_disk_gives_a_message():
+    with Path("/dev/full").open("w") as full:
+        done = subprocess.run([*NARRATOR, "demo", "--mode", "plain"], stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (done.returncode, done.stderr.count("\n"), "No space left" in done.stderr) == (2, 1, True)
 
 
 @pytest.mark.parametrize("mount", ["size=1m", "ro"])

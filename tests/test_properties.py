@@ -26,7 +26,8 @@ from grow_narrator.narrator.service.settings import load_settings
 from grow_narrator.narrator.tent import frame_times, live_sources
 from grow_narrator.narrator.tent.cameras import CameraSettings
 from grow_narrator.verdicts.catalogue import built_in_catalogue
-from grow_narrator.verdicts.verdict import Caution, Change, Reason, Region, Status
+from grow_narrator.verdicts.region import Region
+from grow_narrator.verdicts.verdict import Caution, Change, Reason, Status
 
 CATALOGUE = built_in_catalogue()
 SCHEMA = jsonschema.Draft202012Validator(Verdict.json_schema())

@@ -1,6 +1,7 @@
 """The `narrator` command. Only the command that is named gets loaded, and it imports what it needs when it runs."""
 
 import gc
+import io
 import logging
 import os
 import sys
@@ -72,10 +73,15 @@ def main() -> None:
     # One little core among llama.cpp's threads would hold the big ones to its pace.
     if is_rk3588() and (cores := big_cores()):
         os.sched_setaffinity(0, cores)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # A terminal that is not UTF-8 still gets its answer.
     try:
         build_app(next(iter(sys.argv[1:]), None))()
     except NarratorError as error:
         warn(str(error))
         sys.exit(2)
+    except (OSError, MemoryError) as error:  # Such as output that was sent to a full disk.
+        warn(f"Cannot go on: {str(error) or 'out of memory'}. Check the paths, the free space and the memory.")
+        os._exit(2)  # A usual exit would try the failed output again.
     finally:
         gc.freeze()  # Spares the last collection, of objects that are about to go anyway.

@@ -131,7 +131,7 @@ def _show(status: "CameraStatus") -> None:
 def _fields(
     crop: str | None, every: float | None, headers: list[str] | None, rotation: int | None, region: str | None
 ) -> dict[str, Any]:
-    from grow_narrator.verdicts.verdict import Region
+    from grow_narrator.verdicts.region import Region
 
     fields = {
         "crop": crop,

@@ -1,4 +1,4 @@
-"""Reading JSON Lines, one JSON object or a JSON array, from a file or from stdin."""
+"""Reading JSON Lines, JSON objects one after another, or a JSON array, from a file or from stdin."""
 
 import sys
 from collections.abc import Iterator
@@ -8,9 +8,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from grow_narrator.verdicts.host.errors import InputError
-from grow_narrator.verdicts.host.files import parse_json
-
-MAX_DOCUMENT_BYTES = 16_000_000
+from grow_narrator.verdicts.host.user_text import MAX_TEXT_BYTES, parse_json, parse_json_sequence
 
 
 @dataclass(frozen=True)
@@ -59,46 +57,49 @@ def read_entries(file: str) -> Iterator[Entry]:
 
 
 def _entries(stream: IO[bytes], name: str) -> Iterator[Entry]:
+    for number, content in _values(stream, name):
+        if isinstance(content, list):
+            yield from (Entry(f"{name}[{index}]", item) for index, item in enumerate(content, 1))
+        else:
+            yield Entry(f"{name}:{number}", content)
+
+
+def _values(stream: IO[bytes], name: str) -> Iterator[tuple[int, Any]]:
     """Lines are answered as they arrive, unless the first is only the start of a longer document."""
     lines = _numbered_lines(stream, name)
     for number, line in lines:
-        first = _parse(line, name)
-        if not isinstance(first, InputError):
-            yield from _spread(first, name, number)
-            for number, line in lines:
-                yield from _spread(_parse(line, name), name, number)
-            return
-        document = b"\n" * (number - 1) + line + _within_limit(stream.read(MAX_DOCUMENT_BYTES + 1), name)
-        whole = _parse(document, name)
-        starts = [text for text in document.splitlines() if text.startswith(b"{") and text.rstrip().endswith(b"}")]
-        if isinstance(whole, InputError) and starts and b"\0" not in document:
-            # JSON Lines whose first line is broken.
-            for number, line in enumerate(document.splitlines(), 1):
-                yield from _spread(_parse(line, name), name, number) if line.strip() else ()
+        if isinstance(first := _parse(line, name), InputError):
+            rest = _within_limit(stream.read(MAX_TEXT_BYTES + 1), name)
+            yield from _document(b"\n" * (number - 1) + line + rest, name, number)
         else:
-            yield from _spread(whole, name, number)
+            yield number, first
+            yield from ((number, _parse(line, name)) for number, line in lines)
+
+
+def _document(document: bytes, name: str, first_line: int) -> list[tuple[int, Any]]:
+    try:
+        return parse_json_sequence(document, name)
+    except InputError as error:
+        lines = document.splitlines()
+        if b"\0" in document or not any(line.startswith(b"{") and line.rstrip().endswith(b"}") for line in lines):
+            return [(first_line, error)]
+        # JSON Lines whose first line is broken.
+        return [(number, _parse(line, name)) for number, line in enumerate(lines, 1) if line.strip()]
 
 
 def _numbered_lines(stream: IO[bytes], name: str) -> Iterator[tuple[int, bytes]]:
-    for number, line in enumerate(iter(lambda: stream.readline(MAX_DOCUMENT_BYTES + 1), b""), 1):
+    for number, line in enumerate(iter(lambda: stream.readline(MAX_TEXT_BYTES + 1), b""), 1):
         if _within_limit(line, name).decode("utf-8-sig", "replace").strip():
             yield number, line
 
 
 def _within_limit(content: bytes, name: str) -> bytes:
-    if len(content) > MAX_DOCUMENT_BYTES:
+    if len(content) > MAX_TEXT_BYTES:
         raise InputError(
-            f"{name} has a line or document over the limit of {MAX_DOCUMENT_BYTES // 10**6} MB",
+            f"{name} has a line or document over the limit of {MAX_TEXT_BYTES // 10**6} MB",
             "Put one verdict on each line.",
         )
     return content
-
-
-def _spread(content: Any, name: str, line: int) -> Iterator[Entry]:
-    if isinstance(content, list):
-        yield from (Entry(f"{name}[{index}]", item) for index, item in enumerate(content, 1))
-    else:
-        yield Entry(f"{name}:{line}", content)
 
 
 def _parse(content: bytes, name: str) -> Any:

@@ -30,7 +30,7 @@ def watch(
     from grow_narrator.verdicts.host.errors import InputError
 
     tent = open_tent(mode=mode, tone=tone)
-    if not any(camera.settings.kind not in ("archive", "posted") for camera in tent.history.cameras()):
+    if not any(camera.settings.is_live for camera in tent.history.cameras()):
         raise InputError("There are no cameras to watch", "Add one with `narrator camera add NAME SOURCE`.")
     watcher = Watcher(tent, _Lines(tent, as_json, with_alerts=False).show)
     if once:

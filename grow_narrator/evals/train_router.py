@@ -9,7 +9,7 @@ from sklearn.model_selection import StratifiedKFold, cross_val_score
 from grow_narrator.narrator.grounding.mentions import MentionFinder
 from grow_narrator.narrator.language.router import HEAD_FILE, QuestionEncoder
 from grow_narrator.verdicts.catalogue import built_in_catalogue
-from grow_narrator.verdicts.host.files import read_text
+from grow_narrator.verdicts.host.user_text import read_text
 
 QUESTIONS = Path(__file__).parent / "data" / "training_questions.txt"
 

@@ -16,7 +16,8 @@ from pydantic import (
 )
 
 from grow_narrator.verdicts.host.errors import SettingsError, describe_fields, did_you_mean
-from grow_narrator.verdicts.host.files import read_toml
+from grow_narrator.verdicts.host.names import as_id, one_of
+from grow_narrator.verdicts.host.user_text import read_toml
 
 BUILT_IN = Path(__file__).parent / "data" / "catalogue.toml"
 
@@ -24,11 +25,6 @@ Category = Literal[
     "deficiency", "excess", "environment", "pest", "fungal", "water_mould", "bacterial", "viral", "protist"
 ]
 Urgency = Literal["high", "medium", "low"]
-
-
-def as_id(text: str) -> str:
-    """`Late Blight` and `late-blight` both mean `late_blight`."""
-    return re.sub(r"[\s_-]+", "_", text.strip().lower())
 
 
 def _as_clause(text: str) -> str:
@@ -64,7 +60,7 @@ class Family(_Entry):
 class CropAdvice(_Entry):
     """What differs about a condition on one crop."""
 
-    category: Category | None = None
+    category: Annotated[Category, one_of(Category)] | None = None
     signs: Clause | None = None
     tell: Clause | None = None
     check: Clause | None = None
@@ -75,10 +71,10 @@ class CropAdvice(_Entry):
 
 class Condition(_Entry):
     name: Name
-    category: Category
+    category: Annotated[Category, one_of(Category)]
     family: Id | None = None
     crops: tuple[Id, ...] = ()
-    urgency: Urgency
+    urgency: Annotated[Urgency, one_of(Urgency)]
     signs: Clause
     tell: Clause | None = None
     check: Clause
@@ -128,11 +124,15 @@ class Catalogue(_Entry):
         key = as_id(name)
         return next((known for known, crop in self.crops.items() if key in map(as_id, crop.aliases)), key)
 
+    def kinds_of(self, crop_id: str | None) -> list[str]:
+        """The crop, and then any that it is a kind of."""
+        crop = self.crops.get(crop_id or "")
+        return list(filter(None, [crop_id, crop.kind_of if crop else None]))
+
     def advice(self, condition_id: str, crop_id: str | None) -> Condition:
         """A condition's entry as it applies to one crop."""
         condition = self.conditions[condition_id]
-        crop = self.crops.get(crop_id or "")
-        own = crop and (condition.on.get(crop_id or "") or condition.on.get(crop.kind_of or ""))
+        own = next((condition.on[kind] for kind in self.kinds_of(crop_id) if kind in condition.on), None)
         return condition.model_copy(update=own.model_dump(exclude_none=True)) if own else condition
 
 

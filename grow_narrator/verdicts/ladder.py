@@ -5,8 +5,9 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from grow_narrator.verdicts.catalogue import Catalogue, as_id
+from grow_narrator.verdicts.catalogue import Catalogue
 from grow_narrator.verdicts.host.errors import InputError, did_you_mean
+from grow_narrator.verdicts.host.names import as_id
 
 HEALTHY = "healthy"
 MAX_CONDITIONS = 4

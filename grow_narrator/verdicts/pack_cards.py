@@ -7,7 +7,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from grow_narrator.verdicts.catalogue import Id
 from grow_narrator.verdicts.host.errors import PackError, describe_fields
-from grow_narrator.verdicts.host.files import read_text, write_text
+from grow_narrator.verdicts.host.files import write_text
+from grow_narrator.verdicts.host.user_text import read_text
 from grow_narrator.verdicts.ladder import Ladder
 from grow_narrator.verdicts.verdict import Caution
 

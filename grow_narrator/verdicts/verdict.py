@@ -2,11 +2,10 @@
 
 from collections.abc import Mapping
 from datetime import datetime
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     BaseModel,
-    BeforeValidator,
     ConfigDict,
     Field,
     ValidationError,
@@ -15,9 +14,11 @@ from pydantic import (
     model_validator,
 )
 
-from grow_narrator.verdicts.catalogue import Catalogue, as_id, built_in_catalogue
-from grow_narrator.verdicts.host.errors import InputError, VerdictError, describe_fields, did_you_mean
+from grow_narrator.verdicts.catalogue import Catalogue, built_in_catalogue
+from grow_narrator.verdicts.host.errors import VerdictError, describe_fields, did_you_mean
+from grow_narrator.verdicts.host.names import as_id, one_of
 from grow_narrator.verdicts.ladder import HEALTHY, MAX_CONDITIONS, Ladder
+from grow_narrator.verdicts.region import Region, Share
 
 Status = Literal[
     "finding",
@@ -56,66 +57,11 @@ _REASON_SPELLINGS = {
 }
 
 
-def _one_of(choices: Any, spellings: Mapping[str, str] | None = None) -> BeforeValidator:
-    def resolve(value: Any) -> Any:
-        if not isinstance(value, str):
-            return value
-        key = (spellings or {}).get(as_id(value), as_id(value))
-        if key not in get_args(choices):
-            raise ValueError(f"{value[:60]!r} is unknown; {did_you_mean(key, get_args(choices))}")
-        return key
-
-    return BeforeValidator(resolve)
-
-
 def _catalogue_in(info: ValidationInfo) -> Catalogue:
     return info.context if isinstance(info.context, Catalogue) else built_in_catalogue()
 
 
-Share = Annotated[float, Field(ge=0, le=1, strict=True)]
 Label = Annotated[str, Field(min_length=1, max_length=80)]
-
-
-class Region(BaseModel):
-    """A box, in shares of the picture's width and height from its top left corner."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-    left: Share
-    top: Share
-    right: Share
-    bottom: Share
-
-    @model_validator(mode="after")
-    def _has_an_area(self) -> Self:
-        if self.left >= self.right or self.top >= self.bottom:
-            raise ValueError("left must be less than right, and top less than bottom")
-        return self
-
-    @classmethod
-    def from_text(cls, text: str) -> Self:
-        try:
-            return cls(**dict(zip(cls.model_fields, map(float, text.split(",")), strict=True)))
-        except ValueError as error:
-            raise InputError(
-                f"{text[:60]!r} is not a region", "Give left,top,right,bottom from 0 to 1, such as 0.1,0,0.9,0.8."
-            ) from error
-
-    @property
-    def place(self) -> str | None:
-        """Such as "top left", or None for a box too large to have one."""
-
-        def side(start: float, end: float, first: str, last: str) -> str:
-            middle = (start + end) / 2
-            return "" if end - start > 0.65 or 0.4 <= middle <= 0.6 else first if middle < 0.4 else last
-
-        words = f"{side(self.top, self.bottom, 'top', 'bottom')} {side(self.left, self.right, 'left', 'right')}"
-        return words.strip() or ("middle" if max(self.right - self.left, self.bottom - self.top) <= 0.65 else None)
-
-    def box(self, width: int, height: int) -> tuple[int, int, int, int]:
-        """In pixels, and never empty."""
-        left, top = min(round(self.left * width), width - 1), min(round(self.top * height), height - 1)
-        return left, top, max(round(self.right * width), left + 1), max(round(self.bottom * height), top + 1)
 
 
 class Verdict(BaseModel):
@@ -124,7 +70,7 @@ class Verdict(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     version: Literal[1] = 1
-    status: Annotated[Status, _one_of(Status)]
+    status: Annotated[Status, one_of(Status)]
     crop: Label | None = None
     conditions: tuple[Label, ...] = Field(
         (), max_length=MAX_CONDITIONS, description="Catalogue ids, likeliest first. Only for a finding."
@@ -132,14 +78,14 @@ class Verdict(BaseModel):
     family: Label | None = Field(None, description="The cue that the conditions share. Alone, it means them all.")
     relation: Literal["one_of", "all_of"] = "one_of"
     confidence: Share | None = None
-    reason: Annotated[Reason, _one_of(Reason, _REASON_SPELLINGS)] | None = Field(
+    reason: Annotated[Reason, one_of(Reason, _REASON_SPELLINGS)] | None = Field(
         None, description="Why the picture is unreadable."
     )
-    cautions: tuple[Annotated[Caution, _one_of(Caution)], ...] = Field(
+    cautions: tuple[Annotated[Caution, one_of(Caution)], ...] = Field(
         (), description="Warnings that the narration passes on."
     )
     camera_fault: bool = Field(False, description="The camera itself needs attention. Only for `unreadable`.")
-    changes: tuple[Annotated[Change, _one_of(Change)], ...] = Field(
+    changes: tuple[Annotated[Change, one_of(Change)], ...] = Field(
         (), max_length=5, description="What a fixed camera saw change. Only for `worth_your_eyes`."
     )
     region: Region | None = Field(None, description="Where in the picture to look.")
@@ -162,10 +108,12 @@ class Verdict(BaseModel):
     def _canonical_crop(cls, crop: str | None, info: ValidationInfo) -> str | None:
         return _catalogue_in(info).crop_id(crop or "") or None
 
-    @field_validator("conditions", mode="before")
+    @model_validator(mode="before")
     @classmethod
-    def _null_is_no_conditions(cls, conditions: Any) -> Any:
-        return () if conditions is None else conditions
+    def _null_is_unset(cls, fields: Any) -> Any:
+        if not isinstance(fields, Mapping):
+            return fields
+        return {name: value for name, value in fields.items() if value is not None or name not in cls.model_fields}
 
     @field_validator("conditions")
     @classmethod

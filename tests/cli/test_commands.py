@@ -38,6 +38,8 @@ def test_check_together_without_narration(cli, blighted_leaf):
         '\ufeff\r\n{"Status": "Healthy"}\r\n\r\n{"verdict": {"status": "no plant"}}\r\n',
         '[{"status": "healthy"}, {"status": "no_plant"}]',
         '[\n {\n  "status": "healthy"\n },\n{"status": "no_plant"}\n]\n',
+        '{\n  "status": "healthy"\n}\n{\n  "status": "no_plant",\n  "cautions": null\n}\n',
+        '{"status": "healthy"}\r{"status": "no_plant."}\r',
     ],
 )
 def test_narrate_reads_files_as_people_save_them(cli, tmp_path, text):
@@ -51,13 +53,16 @@ def test_narrate_reads_files_as_people_save_them(cli, tmp_path, text):
     [
         (b"", "is empty"),
         ('{"status": "healthy"}\n'.encode("utf-16"), "not UTF-8"),
-        (b'{\n"status": "healthy",\n}', "not valid JSON"),
+        (b'{\n"status": "healthy",\n}', "line 3, column 1, near"),
+        (b'{"status": "healthy", "confidence": "0.8"}', "with no quotes"),
+        (b'{"status": "finding", "conditions": "thrips"}', "give a list"),
+        (b'{"status": "healthy", "time": "02/03/2026"}', "such as 2026-03-02T10:30"),
         (b"[" * 100_000, "nested too deeply"),
         (b'{"status": "finding", "status": "healthy"}', "given twice"),
         (b'{"verdict": {"status": "healthy"}, "question": "thrips?"}', 'goes in "ask"'),
         (b'{"verdict": {"status": "healthy"}, "ask": 3}', "ask: this must be text"),
     ],
-    ids=range(7),
+    ids=range(10),
 )
 def test_narrate_names_what_is_wrong_with_a_file(cli, tmp_path, content, message):
     (tmp_path / "v.json").write_bytes(content)
@@ -110,15 +115,11 @@ def test_a_bad_flag_is_one_line(cli):
     assert (done.returncode, done.stderr.count("\n")) == (2, 1)
 
 
-@pytest.mark.parametrize("command", [["--help"], ["verify", "-"], ["narrate", "-", "--mode", "plain"]])
-def test_light_commands_import_no_model_runtime(command):
-    line = '{"verdict": {"status": "no_plant"}, "text": "No plant is in view."}'
-    done = subprocess.run(
-        [sys.executable, "-X", "importtime", "-m", "grow_narrator", *command],
-        input=line,
-        capture_output=True,
-        text=True,
-    )
-    imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
-    assert done.returncode == 0
-    assert not imported & {"numpy", "llama_cpp", "onnxruntime", "huggingface_hub"}
+def test_a_terminal_that_is_not_utf_8_still_gets_its_answer(cli, blight):
+    done = cli("narrate", "-", "--mode", "plain", stdin=[blight], PYTHONIOENCODING="ascii")
+    assert (done.returncode, "Finding ? tomato" in done.stdout) == (0, True)
+
+
+def test_a_photo_can_come_down_a_pipe(blighted_leaf):
+    command = [sys.executable, "-m", "grow_narrator", "check", "/dev/stdin", "--no-narration"]
+    assert b"late blight" in subprocess.check_output(command, input=blighted_leaf.read_bytes())

@@ -8,9 +8,10 @@ from onnx import TensorProto, helper, numpy_helper
 from PIL import Image
 
 from grow_narrator import Narrator, NarratorError
-from grow_narrator.evals.packs.datasets import read_dataset
+from grow_narrator.evals.packs.datasets import Sample, read_dataset
 from grow_narrator.evals.packs.features import extract
 from grow_narrator.evals.packs.workshop import Workshop
+from grow_narrator.evals.scenes import scene_jpeg
 from grow_narrator.verdicts.pack_cards import SHIPPED_PACKS
 
 LABELS = "Healthy\r\nCalcium deficiency\r\npotassium_deficiency\r\n"
@@ -164,12 +165,45 @@ def test_folds_keep_groups_and_copies_together(narrator, tmp_path, photos, catal
     [
         "path,label,domain\na b/é.jpg,late_blight,lab\n",
         '\ufeff\r\nPath; Label ;Domain\r\n"a b\\é.jpg";Late Blight;LAB\r\n;;\r\n',
+        'sep=;\nMine, 2026;;\n"path";"label";"domain";"crop"\na b/é.jpg;late blight.;lab;Tomato\nb.jpg;x;lab;potato',
+        "path\tlabel\tgroup\tdomain\ra b/é.jpg\tlate_blight\t\tlab\r",
     ],
 )
 def test_a_manifest_as_people_save_it(tmp_path, catalogue, text):
     (tmp_path / "m.csv").write_text(text)
     (sample,) = read_dataset(tmp_path / "m.csv", "tomato", catalogue)
     assert (sample.path, sample.label, sample.is_field) == (tmp_path / "a b/é.jpg", "late_blight", False)
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        ("path,label,crop\na.jpg,healthy,tomato\nb.jpg,healthy,tomatoe", "'tomatoe'"),
+        ("path,label,crop\na.jpg,healthy,potato", "only of potato"),
+        ('path,label,group\na.jpg,healthy,"one\nb.jpg,healthy,two', "line 3.*quotes"),
+        ("Title\npath,label\nleaf, top.jpg,healthy", "line 3: it has more cells"),
+        ("path,label,Label\na.jpg,healthy,thrips", "label is there twice"),
+        ("file,class\na.jpg,healthy", "columns path and label"),
+        ("path,label\n" + "a.jpg,healthy\n" * 20_001, "limit is 20,000"),
+    ],
+    ids=range(7),
+)
+def test_a_manifest_never_loses_rows_silently(tmp_path, catalogue, rows, cause):
+    (tmp_path / "m.csv").write_text(rows)
+    with pytest.raises(NarratorError, match=cause):
+        read_dataset(tmp_path / "m.csv", "tomato", catalogue)
+
+
+def test_a_damaged_or_unwritable_feature_cache_is_only_a_miss(narrator, tmp_path, monkeypatch):
+    (tmp_path / "a.jpg").write_bytes(scene_jpeg())
+    samples, model = [Sample(tmp_path / "a.jpg", "healthy")], narrator.chain.backbone
+    monkeypatch.setenv("NARRATOR_CACHE_DIR", str(tmp_path / "cache"))
+    sound = extract(samples, model).tokens
+    (cached,) = (tmp_path / "cache").rglob("*.npy")
+    cached.write_bytes(cached.read_bytes()[:1000])
+    assert (extract(samples, model).tokens == sound).all()
+    monkeypatch.setenv("NARRATOR_CACHE_DIR", str(tmp_path / "a.jpg"))
+    assert (extract(samples, model).tokens == sound).all()
 
 
 def test_a_pack_extends_the_checkers_vocabulary(home):

@@ -10,7 +10,8 @@ from typing import Any, get_args
 from grow_narrator.narrator.language.brief import Tone
 from grow_narrator.verdicts.catalogue import Catalogue
 from grow_narrator.verdicts.ladder import MAX_CONDITIONS
-from grow_narrator.verdicts.verdict import Change, Reason, Region, Status, Verdict
+from grow_narrator.verdicts.region import Region
+from grow_narrator.verdicts.verdict import Change, Reason, Status, Verdict
 
 QUESTIONS = (
     "How is my plant doing?",

@@ -12,7 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 from grow_narrator.evals.narration.suite import SuiteRun
 from grow_narrator.narrator.grounding.wording import split_sentences
 from grow_narrator.verdicts.host.errors import InputError
-from grow_narrator.verdicts.host.files import read_text
+from grow_narrator.verdicts.host.user_text import read_text
 
 SHIPPED_BASELINE = Path(__file__).parent.parent / "data" / "baseline.json"
 

@@ -2,16 +2,24 @@
 
 import csv
 import io
+import logging
+from collections import Counter
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from pathlib import Path
 
-from grow_narrator.verdicts.catalogue import Catalogue, as_id
+from grow_narrator.verdicts.catalogue import Catalogue
 from grow_narrator.verdicts.host.errors import InputError
-from grow_narrator.verdicts.host.files import read_text
+from grow_narrator.verdicts.host.names import as_id
 from grow_narrator.verdicts.host.photo_files import photos_under
+from grow_narrator.verdicts.host.user_text import read_text
 from grow_narrator.verdicts.ladder import class_id
 
+MAX_PHOTOS = 20_000
+"""Each takes 0.4 MB of memory, and is compared with every other."""
+_NEEDED = {"path", "label"}
 _YES, _NO = {"1", "true", "yes", "y", "x"}, {"", "0", "false", "no", "n"}
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -30,10 +38,22 @@ class Sample:
 
 def read_dataset(location: Path, crop: str, catalogue: Catalogue) -> list[Sample]:
     samples = _read_folders(location) if location.is_dir() else read_manifest(location)
-    samples = [sample for sample in samples if not sample.crop or catalogue.crop_id(sample.crop) == crop]
+    crops = {typed: catalogue.crop_id(typed) or crop for typed in {sample.crop for sample in samples}}
+    others = Counter(crops[sample.crop] for sample in samples if crops[sample.crop] != crop)
+    if slips := get_close_matches(crop, others.keys() - catalogue.crops.keys(), cutoff=0.8):
+        raise InputError(f"{location} has rows whose crop is {slips[0]!r}", f"Write {crop}, if that is what they are.")
+    samples = [sample for sample in samples if crops[sample.crop] == crop]
     if not samples:
-        raise InputError(f"{location} has no labelled photos of {crop}", "Use a folder for each class, or a manifest.")
-    return [replace(sample, label=class_id(sample.label, catalogue)) for sample in samples]
+        found = f", only of {', '.join(others)[:200]}" if others else ""
+        raise InputError(
+            f"{location} has no labelled photos of {crop}{found}", "Use a folder for each class, or a manifest."
+        )
+    if len(samples) > MAX_PHOTOS:
+        raise InputError(f"{location} has {len(samples):,} photos, and the limit is {MAX_PHOTOS:,}", "Use fewer.")
+    if others:
+        log.info("Rows of other crops are left out: %d.", others.total())
+    labels = {typed: class_id(typed, catalogue) for typed in dict.fromkeys(sample.label for sample in samples)}
+    return [replace(sample, label=labels[sample.label]) for sample in samples]
 
 
 def _read_folders(root: Path) -> list[Sample]:
@@ -56,20 +76,34 @@ def _read_folders(root: Path) -> list[Sample]:
 
 
 def read_manifest(path: Path) -> list[Sample]:
-    text = read_text(path)
-    header = text.lstrip().partition("\n")[0]
-    table = csv.reader(io.StringIO(text, newline=""), delimiter=max(",;\t", key=header.count), skipinitialspace=True)
+    """The header is the first line that names the needed columns, so a title may stand above it."""
+    lines = list(io.StringIO(read_text(path), newline=""))
+    for above, line in enumerate(lines[:20]):
+        delimiter = max(",;\t", key=line.count)
+        columns = [as_id(name.strip().strip('"')) for name in line.split(delimiter)]
+        if _NEEDED.issubset(columns):
+            return _rows(lines[above:], delimiter, path, above)
+    raise InputError(f"{path} has no line that names the columns path and label", "Put those names at its top.")
+
+
+def _rows(lines: list[str], delimiter: str, path: Path, above: int) -> list[Sample]:
+    table = csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != "\t", strict=True)
+    samples = []
     try:
-        rows = [(table.line_num, [cell.strip() for cell in row]) for row in table if any(map(str.strip, row))]
+        columns = [as_id(name) for name in next(table)]
+        if twice := [name for name, count in Counter(columns).items() if name and count > 1]:
+            raise csv.Error(f"the column {twice[0]} is there twice")
+        for row in table:
+            cells = [cell.strip() for cell in row]
+            if any(cells[len(columns) :]):
+                raise csv.Error("it has more cells than there are columns")
+            if any(cells):
+                samples.append(_sample(dict(zip(columns, cells, strict=False)), path, above + table.line_num))
     except csv.Error as error:
-        raise InputError(f"{path}, line {table.line_num}: {error}", "Save it as CSV.") from error
-    columns = [as_id(name) for name in rows[0][1]] if rows else []
-    if missing := {"path", "label"}.difference(columns):
         raise InputError(
-            f"{path} has no column named {' or '.join(sorted(missing))}",
-            "Put the column names on its first line.",
-        )
-    return [_sample(dict(zip(columns, cells, strict=False)), path, line) for line, cells in rows[1:]]
+            f"{path}, line {above + table.line_num}: {error}", "Check its quotes and separators, and save it as CSV."
+        ) from error
+    return samples
 
 
 def _sample(row: dict[str, str], manifest: Path, line: int) -> Sample:

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -90,14 +91,14 @@ def extract(samples: list[Sample], model: backbone.Backbone, progress: Progress 
             raise PhotoError(f"Cannot read {sample.path}: {error.strerror}", "Check the path.") from error
         digests[row] = int(digest[:16], 16)
         cached = folder / f"{digest}{sample.detail or ''}.npy"
-        if cached.exists():
+        try:
             tokens[row] = np.load(cached)
-        else:
+        except (OSError, ValueError, EOFError):  # The cache only saves time, so any fault in it is a miss.
             picture = decode(sample.path)
             if sample.detail:
                 left, top, side = (share * min(picture.size) for share in sample.detail)
                 picture = picture.crop((left, top, left + side, top + side))
             tokens[row] = model.tokens(balance(centre_square(picture)))
-            with written_whole(cached) as scratch, scratch.open("wb") as file:
+            with suppress(OSError), written_whole(cached) as scratch, scratch.open("wb") as file:
                 np.save(file, tokens[row])
     return Features(samples, tokens, digests)

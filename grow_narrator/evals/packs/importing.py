@@ -12,8 +12,8 @@ from grow_narrator.verdicts.catalogue import Catalogue
 from grow_narrator.verdicts.chain.runtimes import Runtimes
 from grow_narrator.verdicts.chain.specialists import ONNX_FILE, OnnxSpecialist
 from grow_narrator.verdicts.host.errors import PackError, describe_fields
-from grow_narrator.verdicts.host.files import read_text
 from grow_narrator.verdicts.host.onnx_session import OnnxSession
+from grow_narrator.verdicts.host.user_text import read_text
 from grow_narrator.verdicts.ladder import class_id
 from grow_narrator.verdicts.pack_cards import Card, Preprocessing
 

@@ -13,7 +13,7 @@ from grow_narrator.evals.packs.training import train_pack
 from grow_narrator.verdicts.catalogue import built_in_catalogue
 from grow_narrator.verdicts.chain.backbone import Backbone
 from grow_narrator.verdicts.chain.runtimes import Runtimes
-from grow_narrator.verdicts.host.files import read_toml
+from grow_narrator.verdicts.host.user_text import read_toml
 from grow_narrator.verdicts.pack_cards import SHIPPED_PACKS, Source
 
 CROPS = ("tomato", "potato", "pepper", "chilli", "banana")

@@ -11,7 +11,7 @@ from grow_narrator.evals.packs.fitting import Recipe, fit_head
 from grow_narrator.evals.packs.training import SEEDS, hold_out, label_indices, write_tensors
 from grow_narrator.verdicts.chain import gates
 from grow_narrator.verdicts.chain.heads import Head
-from grow_narrator.verdicts.host.files import read_text
+from grow_narrator.verdicts.host.user_text import read_text
 
 SUBJECT_RECIPE = Recipe(members=2, steps=2000, patches=24, shift=0.6, linear_c=0.01, lab_weight=0.3)
 FRAMING_RECIPE = Recipe(members=0, lab_weight=0.1)

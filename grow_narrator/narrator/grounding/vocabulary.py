@@ -6,7 +6,7 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
-from grow_narrator.verdicts.host.files import read_toml
+from grow_narrator.verdicts.host.user_text import read_toml
 
 
 @cache

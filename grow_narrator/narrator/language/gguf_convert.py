@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors import safe_open
 
-from grow_narrator.verdicts.host.downloads import hub_file
+from grow_narrator.verdicts.host.downloads import read_hub_file
 from grow_narrator.verdicts.host.errors import ModelError
 
 _QUANTISATION = gguf.GGMLQuantizationType.Q8_0
@@ -35,7 +35,7 @@ def convert(repository: str, target: Path) -> None:
 
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     rotary_heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
-    with safe_open(hub_file(repository, "model.safetensors"), "numpy") as weights:
+    with read_hub_file(repository, "model.safetensors", lambda path: safe_open(path, "numpy")) as weights:
         for key in tqdm(
             weights.keys(), desc=f"Converting {repository}", unit="tensor", disable=not sys.stderr.isatty()
         ):
@@ -54,7 +54,7 @@ def convert(repository: str, target: Path) -> None:
 
 
 def _hub_json(repository: str, filename: str) -> Any:
-    return json.loads(hub_file(repository, filename).read_bytes())
+    return read_hub_file(repository, filename, lambda path: json.loads(path.read_bytes()))
 
 
 def _interleave_rotary_halves(weight: NDArray[Any], heads: int) -> NDArray[Any]:

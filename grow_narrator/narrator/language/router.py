@@ -15,8 +15,8 @@ from grow_narrator.narrator.grounding.vocabulary import Pattern
 from grow_narrator.narrator.language.questions import Intent
 from grow_narrator.verdicts.host.downloads import hub_file_copy, loaded_or_remade
 from grow_narrator.verdicts.host.errors import DamagedModelError
-from grow_narrator.verdicts.host.files import read_toml
 from grow_narrator.verdicts.host.onnx_session import Floats, OnnxSession
+from grow_narrator.verdicts.host.user_text import read_toml
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 HEAD_FILE = Path(__file__).with_name("router_head.npz")

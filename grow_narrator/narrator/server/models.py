@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from grow_narrator.narrator.tent.records import Answer, ModelState, Record
-from grow_narrator.verdicts.verdict import Region
+from grow_narrator.verdicts.region import Region
 
 Id = Annotated[int, Field(ge=1, le=2**62)]
 Short = Annotated[str, Field(max_length=80)]

@@ -14,7 +14,7 @@ from grow_narrator.narrator.service.envelopes import open_envelope
 from grow_narrator.narrator.service.pictures import View
 from grow_narrator.narrator.tent.records import Reading
 from grow_narrator.verdicts.host.errors import HistoryError, InputError
-from grow_narrator.verdicts.verdict import Region
+from grow_narrator.verdicts.region import Region
 
 EVENT_POLL_SECONDS = 0.3
 PING_SECONDS = 15

@@ -13,7 +13,7 @@ from grow_narrator.narrator.grounding.checker import MAX_QUESTION_CHARACTERS, re
 from grow_narrator.narrator.grounding.wording import split_sentences
 from grow_narrator.narrator.language.questions import FIXED_ANSWERS, Question, follow_up
 from grow_narrator.narrator.service.narrator import Narrator
-from grow_narrator.narrator.tent.cameras import Camera
+from grow_narrator.narrator.tent.cameras import Camera, as_spelt
 from grow_narrator.narrator.tent.records import CameraStatus
 from grow_narrator.narrator.tent.standing import status_of, trend_of
 from grow_narrator.verdicts.host.errors import InputError
@@ -55,10 +55,10 @@ class Chat:
         cameras = self._history.cameras()
         names = _name_pattern(cameras)
         # A camera's name is no part of the question, even when it is called "Thrips".
-        asked = [names.sub("my plant", turn.text[:MAX_QUESTION_CHARACTERS]) for turn in turns[-8:]]
+        asked = [names.sub("my plant", as_spelt(turn.text[:MAX_QUESTION_CHARACTERS])) for turn in turns[-8:]]
         word = partial(self._narrator.word, on_text=on_text, abandoned=abandoned)
         for index in reversed(range(len(turns))):
-            text = turns[index].text[:MAX_QUESTION_CHARACTERS]
+            text = as_spelt(turns[index].text[:MAX_QUESTION_CHARACTERS])
             if turns[index].photos:
                 verdict = self._examine(turns[index])
                 question = self._question(verdict, asked[index - len(turns) :])
@@ -67,7 +67,7 @@ class Chat:
                 else:
                     self._narrate_then_answer(verdict, question, on_text, abandoned)
                 return
-            named = {" ".join(name.split()).casefold() for name in names.findall(text)}
+            named = {name.casefold() for name in names.findall(text)}
             if named or _ALL_CAMERAS.search(text):
                 cameras = [camera for camera in cameras if not named or camera.name.casefold() in named]
                 break
@@ -145,5 +145,5 @@ class Chat:
 
 
 def _name_pattern(cameras: Sequence[Camera]) -> re.Pattern[str]:
-    names = sorted((r"\s+".join(map(re.escape, camera.name.split())) for camera in cameras), key=len, reverse=True)
+    names = sorted((re.escape(camera.name) for camera in cameras), key=len, reverse=True)
     return re.compile(rf"(?<!\w)(?:{'|'.join(names) or '(?!)'})(?!\w)", re.IGNORECASE)

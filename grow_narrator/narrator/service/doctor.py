@@ -54,7 +54,7 @@ def examine_machine() -> Iterator[Finding]:
     findings = {name: _run(name, check) for name, check in checks.items()}
     yield from findings.values()
     for camera in narrator.tent.history.cameras() if findings["History"].outcome == "ok" else ():
-        if camera.settings.kind not in ("archive", "posted"):
+        if camera.settings.is_live:
             yield _run(f"Camera {camera.id} ({camera.settings.kind})", partial(_camera, narrator, camera))
 
 

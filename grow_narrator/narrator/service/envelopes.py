@@ -4,7 +4,7 @@ import hashlib
 
 from grow_narrator.verdicts.catalogue import Catalogue
 from grow_narrator.verdicts.host.errors import InputError
-from grow_narrator.verdicts.host.files import parse_json
+from grow_narrator.verdicts.host.user_text import parse_json
 from grow_narrator.verdicts.verdict import Verdict
 
 MAX_MESSAGE_BYTES = 64_000

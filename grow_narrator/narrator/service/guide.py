@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 from grow_narrator.narrator.service.narrator import Narrator
-from grow_narrator.verdicts.catalogue import Catalogue, as_id
+from grow_narrator.verdicts.catalogue import Catalogue
 from grow_narrator.verdicts.host.errors import InputError, did_you_mean
+from grow_narrator.verdicts.host.names import as_id
 from grow_narrator.verdicts.ladder import HEALTHY
 from grow_narrator.verdicts.pack_cards import Card
 from grow_narrator.verdicts.verdict import Verdict
@@ -56,7 +57,7 @@ def _crop_page(narrator: Narrator, crop: str) -> Page:
     known = (
         [key for key in card.classes if key != HEALTHY and key in conditions] if card and not card.why_in_shadow else []
     )
-    kinds = {crop, narrator.catalogue.crops[crop].kind_of if crop in narrator.catalogue.crops else None}
+    kinds = set(narrator.catalogue.kinds_of(crop))
     others = [entry.name for key, entry in conditions.items() if key not in known and kinds & set(entry.crops)]
     if not known:
         return Page(

@@ -16,7 +16,7 @@ from grow_narrator.verdicts.chain.decode import Photo, decode, decode_part
 from grow_narrator.verdicts.chain.heat_map import outlined, spotlight
 from grow_narrator.verdicts.host.errors import CameraError, NotFoundError
 from grow_narrator.verdicts.host.photo_files import photos_under
-from grow_narrator.verdicts.verdict import Region
+from grow_narrator.verdicts.region import Region
 
 if TYPE_CHECKING:
     from grow_narrator.narrator.service.narrator import Narrator

@@ -5,10 +5,11 @@ from pathlib import Path
 
 from grow_narrator.narrator.service.tent import Tent
 from grow_narrator.narrator.tent.cameras import ARCHIVE
-from grow_narrator.narrator.tent.folder_source import FrameFile, frames_under, in_time_order
+from grow_narrator.narrator.tent.folder_source import FrameFile, in_time_order, own_pictures
 from grow_narrator.narrator.tent.frames import framed
 from grow_narrator.narrator.tent.records import Reading
 from grow_narrator.verdicts.host.errors import InputError
+from grow_narrator.verdicts.host.photo_files import photos_under
 
 _ANOTHER_NAME = "Replay it under another --camera name."
 
@@ -17,7 +18,7 @@ class Replay:
     def __init__(self, tent: Tent, folder: Path, name: str, crop: str | None, healthy_until: date | None) -> None:
         self._tent = tent
         self._until = healthy_until
-        self.files = in_time_order(frames_under(folder, tent.narrator.home), folder)
+        self.files = in_time_order(photos_under(folder, own_pictures(tent.narrator.home)), folder)
         if not self.files:
             cause = "holds no photos" if folder.is_dir() else "is not a folder"
             raise InputError(f"{folder} {cause}", "Give a folder of JPEG, PNG, WebP or HEIC frames.")

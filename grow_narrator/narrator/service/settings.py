@@ -14,11 +14,10 @@ from grow_narrator.narrator.language.brief import Tone
 from grow_narrator.narrator.language.model_files import DEFAULT_MODEL
 from grow_narrator.narrator.language.writer import Mode
 from grow_narrator.verdicts.host.errors import SettingsError, describe_fields
-from grow_narrator.verdicts.host.files import read_toml
 from grow_narrator.verdicts.host.folders import home_folder
+from grow_narrator.verdicts.host.names import one_of
+from grow_narrator.verdicts.host.user_text import read_toml, with_lower_case_names
 from grow_narrator.verdicts.ladder import Lean
-
-_ANY_CASE = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 
 
 def _address(*schemes: str) -> AfterValidator:
@@ -43,6 +42,10 @@ def _printable(secret: SecretStr | None) -> SecretStr | None:
 _PRINTABLE = AfterValidator(_printable)
 
 
+def _joined(names: Any) -> Any:
+    return ",".join(map(str, names)) if isinstance(names, list) else names
+
+
 def _default_threads() -> int:
     """At most four: an RK3588 has four big cores, and its little ones would slow them down."""
     usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
@@ -52,16 +55,16 @@ def _default_threads() -> int:
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="NARRATOR_", extra="forbid", frozen=True, env_ignore_empty=True)
 
-    mode: Annotated[Mode | None, _ANY_CASE] = None
+    mode: Annotated[Mode, one_of(Mode)] | None = None
     """Unset, it is guided, or free with a server or RKLLM."""
-    tone: Annotated[Tone, _ANY_CASE] = "beginner"
+    tone: Annotated[Tone, one_of(Tone)] = "beginner"
     model: str = Field(DEFAULT_MODEL, min_length=1)
     server_url: str | None = Field(None, pattern=r"^https?://(?:[\w.-]+|\[[\da-fA-F:]+\])(?::\d{1,5})?(?:/[\w./-]*)?$")
     server_key: Annotated[SecretStr | None, _PRINTABLE] = None
     timeout_seconds: float = Field(60, gt=0, le=3600)
     threads: int = Field(default_factory=_default_threads, ge=1, le=256)
     cache: bool = True
-    lean: Annotated[Lean, _ANY_CASE] = "balanced"
+    lean: Annotated[Lean, one_of(Lean)] = "balanced"
     npu: bool = True
     rkllm_model: Path | None = None
     rkllm_library: Path = Path("/usr/lib/librkllmrt.so")
@@ -69,8 +72,8 @@ class Settings(BaseSettings):
 
     host: str = Field("127.0.0.1", min_length=1)
     port: int = Field(8420, ge=0, le=65535)
-    allowed_hosts: str = ""
-    """Further names by which the server may be called, separated by commas."""
+    allowed_hosts: Annotated[str, BeforeValidator(_joined)] = ""
+    """Further names by which the server may be called, as a list or separated by commas."""
     queue_length: int = Field(16, ge=1, le=256)
 
     ntfy_url: Annotated[SecretStr | None, _address("http", "https")] = None
@@ -103,7 +106,7 @@ class Settings(BaseSettings):
 def load_settings(**overrides: Any) -> Settings:
     """An override of None means that it was not given."""
     path = home_folder() / "settings.toml"
-    from_file = {key.lower(): value for key, value in read_toml(path).items()} if path.exists() else {}
+    from_file = with_lower_case_names(list(read_toml(path).items())) if path.exists() else {}
     given = {key: value for key, value in overrides.items() if value is not None}
     try:
         return Settings(**(from_file | EnvSettingsSource(Settings)() | given))

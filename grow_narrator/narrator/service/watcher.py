@@ -81,9 +81,7 @@ class Watcher:
 
     def _refresh(self) -> list[Camera]:
         """Cameras may be added, changed or removed from any process."""
-        cameras = [
-            one for one in self._tent.history.cameras() if one.settings.is_polled or one.settings.kind == "folder"
-        ]
+        cameras = [one for one in self._tent.history.cameras() if one.settings.is_live]
         current = {camera.id: camera.settings for camera in cameras}
         for camera_id in [key for key, (settings, _) in self._watched.items() if current.get(key) != settings]:
             self._watched.pop(camera_id)[1].set()

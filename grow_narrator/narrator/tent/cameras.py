@@ -1,5 +1,6 @@
 """A camera's settings, and what is remembered about it between frames."""
 
+import unicodedata
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
@@ -8,14 +9,19 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstra
 from grow_narrator.narrator.tent.records import SourceKind
 from grow_narrator.verdicts.host.errors import InputError, describe_fields
 from grow_narrator.verdicts.host.folders import user_path
-from grow_narrator.verdicts.verdict import Region
+from grow_narrator.verdicts.region import Region
 
 ARCHIVE, POSTED = "archive:", "posted:"
 _KINDS: dict[str, SourceKind] = {"http": "http", "https": "http", "rtsp": "rtsp", "rtsps": "rtsp"}
 
 
+def as_spelt(name: str) -> str:
+    """macOS stores an accent apart from its letter, and a keyboard types them as one."""
+    return " ".join(unicodedata.normalize("NFC", name).split())
+
+
 def _tidy_name(name: str) -> str:
-    if not (name := " ".join(name.split())) or not name.isprintable():
+    if not (name := as_spelt(name)) or not name.isprintable():
         raise ValueError("give some printable text")
     return name
 
@@ -75,6 +81,10 @@ class CameraSettings(BaseModel):
     @property
     def is_polled(self) -> bool:
         return self.kind in ("http", "rtsp", "usb")
+
+    @property
+    def is_live(self) -> bool:
+        return self.is_polled or self.kind == "folder"
 
     @property
     def shown_source(self) -> str:

@@ -10,7 +10,7 @@ from grow_narrator.narrator.tent.cameras import CameraState
 from grow_narrator.narrator.tent.frame_times import time_of
 from grow_narrator.narrator.tent.frames import MAX_FRAME_BYTES, Frame
 from grow_narrator.verdicts.host.errors import CameraError, PhotoError
-from grow_narrator.verdicts.host.photo_files import photos_under
+from grow_narrator.verdicts.host.photo_files import photo_entries
 
 SETTLE_SECONDS = 1.0
 BACKLOG_HOURS = 72
@@ -46,14 +46,9 @@ def in_time_order(paths: list[Path], folder: Path) -> list[FrameFile]:
     return sorted(files, key=lambda file: (file.time.timestamp(), file.path))
 
 
-def frames_under(folder: Path, home: Path) -> list[Path]:
+def own_pictures(home: Path) -> tuple[Path, ...]:
     """The home may lie inside the folder, and a camera that read its own stored frames would never stop."""
-    own = [
-        folder / kept.relative_to(folder.resolve())
-        for name in ("frames", "examples")
-        if (kept := (home / name).resolve()).is_relative_to(folder.resolve())
-    ]
-    return [path for path in photos_under(folder) if not any(map(path.is_relative_to, own))]
+    return home / "frames", home / "examples"
 
 
 def scan(folder: Path, state: CameraState, home: Path) -> Scan:
@@ -61,13 +56,13 @@ def scan(folder: Path, state: CameraState, home: Path) -> Scan:
     if not folder.is_dir():
         raise CameraError(f"The folder {folder} is missing", "Check that it is mounted.")
     started, changed = time.time(), {}
-    for path in frames_under(folder, home):
+    for entry in photo_entries(folder, own_pictures(home)):
         with suppress(OSError):
-            changed[path] = path.stat().st_ctime  # Copying can keep an old mtime, but not an old ctime.
+            changed[entry.path] = entry.stat().st_ctime  # Copying can keep an old mtime, but not an old ctime.
     # After the clock is set back, everything looks old, so the cursor starts again. Known frames are skipped anyway.
     cursor = state.scanned_to if state.scanned_to is not None and state.scanned_to <= started else None
     unsettled = {path for path, at in changed.items() if abs(started - at) < SETTLE_SECONDS}
-    new = [path for path, at in changed.items() if path not in unsettled and at > (cursor or 0)]
+    new = [Path(path) for path, at in changed.items() if path not in unsettled and at > (cursor or 0)]
     files = in_time_order(new, folder)
     if files and cursor is None:
         files = [file for file in files if files[-1].time.timestamp() - file.time.timestamp() <= BACKLOG_HOURS * 3600]

@@ -2,7 +2,6 @@
 
 import io
 import logging
-import os
 import shutil
 from pathlib import Path
 from typing import Any
@@ -48,10 +47,8 @@ class FrameStore:
         """The reading's columns. The file is named by its id, so one left by a kill is overwritten by the next."""
         name = f"{reading_id // 1000:05d}/{reading_id}.jpg"
         try:
-            with written_whole(self.folder / name, shared_as="new") as scratch, scratch.open("wb") as file:
-                file.write(jpeg)
-                file.flush()
-                os.fsync(file.fileno())
+            with written_whole(self.folder / name, shared_as="new") as scratch:
+                scratch.write_bytes(jpeg)
         except OSError as error:
             log.warning("A frame was not kept (%s), but its verdict was.", error.strerror)
             return {}

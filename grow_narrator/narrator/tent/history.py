@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
-from grow_narrator.narrator.tent.cameras import Camera, CameraSettings, CameraState
+from grow_narrator.narrator.tent.cameras import ARCHIVE, Camera, CameraSettings, CameraState, as_spelt
 from grow_narrator.narrator.tent.database import Database
 from grow_narrator.narrator.tent.records import Event, Prose, Reading
 from grow_narrator.verdicts.catalogue import Catalogue
@@ -30,7 +30,7 @@ class History:
         return [_camera(row) for row in self.database.all("SELECT id, settings, state FROM cameras WHERE NOT removed")]
 
     def find_camera(self, name: str, *, removed_too: bool = False) -> Camera | None:
-        key = " ".join(name.encode(errors="replace").decode().split()).casefold()
+        key = as_spelt(name.encode(errors="replace").decode()).casefold()
         row = self.database.one(
             "SELECT id, settings, state FROM cameras WHERE key = ? AND removed <= ?", key, removed_too
         )
@@ -76,7 +76,7 @@ class History:
 
     def remove_camera(self, camera: Camera) -> None:
         """Its history stays, and its address and password go."""
-        blank = camera.settings.model_copy(update={"source": "archive:", "headers": {}}).model_dump_json()
+        blank = camera.settings.model_copy(update={"source": ARCHIVE, "headers": {}}).model_dump_json()
         self.database.all("UPDATE cameras SET removed = 1, settings = ? WHERE id = ?", blank, camera.id)
         self.announce("camera", camera.id)
 

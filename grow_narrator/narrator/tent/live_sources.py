@@ -88,18 +88,28 @@ def _first_part(stream: bytearray) -> bytes | None:
 
 
 def _through_ffmpeg(settings: CameraSettings) -> bytes:
+    playlist = ""
     if settings.kind == "rtsp":
-        source = ["-rtsp_transport", "tcp", "-allowed_media_types", "video", "-i", settings.source]
+        # Every user of the machine can read a command line, so the address and its password go in on stdin.
+        address = settings.source.replace("'", r"'\''")
+        playlist = f"file '{address}'\noption rtsp_transport tcp\noption allowed_media_types video\n"
+        source = ["-f", "concat", "-safe", "0", "-protocol_whitelist", "pipe,rtsp,rtsps,rtp,tcp,tls", "-i", "pipe:0"]
     else:
         source = ["-f", "v4l2", "-video_size", "1920x1080", "-i", settings.source, "-ss", "1"]  # Exposure settles.
     command = ["ffmpeg", "-nostdin", "-v", "error", *source, "-frames:v", "1", "-q:v", "2", "-f", "mjpeg", "-"]
     try:
-        done = subprocess.run(command, capture_output=True, timeout=TIMEOUT_SECONDS, check=False)
+        done = subprocess.run(
+            command, input=playlist.encode(), capture_output=True, timeout=TIMEOUT_SECONDS, check=False
+        )
     except FileNotFoundError:
         raise CameraError("RTSP and USB cameras need ffmpeg", "Install it: sudo apt install ffmpeg") from None
     except subprocess.TimeoutExpired:
         raise _failed(settings, f"sent no picture in {TIMEOUT_SECONDS} s") from None
     if done.returncode:
+        if b"unknown keyword" in done.stderr:
+            raise CameraError(
+                "RTSP cameras need ffmpeg 5 or later", "Upgrade it, or use the camera's snapshot address."
+            )
         cause = next((known for known in _FFMPEG_FAILURES if known.encode() in done.stderr), "ffmpeg failed")
         raise _failed(settings, f"gave no picture ({cause})")
     return done.stdout

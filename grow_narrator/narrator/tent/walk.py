@@ -8,9 +8,10 @@ from typing import Annotated
 from pydantic import BaseModel, BeforeValidator
 
 from grow_narrator.narrator.tent.records import WalkOption, WalkQuestion
-from grow_narrator.verdicts.catalogue import Catalogue, as_id
+from grow_narrator.verdicts.catalogue import Catalogue
 from grow_narrator.verdicts.host.errors import InputError, did_you_mean
-from grow_narrator.verdicts.host.files import read_toml
+from grow_narrator.verdicts.host.names import as_id
+from grow_narrator.verdicts.host.user_text import read_toml
 from grow_narrator.verdicts.ladder import HEALTHY, MAX_CONDITIONS
 from grow_narrator.verdicts.verdict import Verdict
 
@@ -72,7 +73,7 @@ def next_question(answers: Answers) -> WalkQuestion | None:
 def verdict_from(answers: Answers, crop: str | None, catalogue: Catalogue) -> Verdict:
     """A question that was not answered counts as "not sure"."""
     answers = dict.fromkeys(_key().questions, NOT_SURE) | dict(answers)
-    kinds = {crop, catalogue.crops[crop].kind_of if crop in catalogue.crops else None}
+    kinds = set(catalogue.kinds_of(crop))
 
     def can_affect(outcome: str) -> bool:
         entry = catalogue.conditions.get(outcome)

@@ -26,7 +26,7 @@ class _Photos(DirectoryTree):
         return [
             path
             for path in paths
-            if path.name[0] != "." and (path.suffix.lower() in SUFFIXES or self._safe_is_dir(path))
+            if path.name[0] != "." and (path.name.lower().endswith(SUFFIXES) or self._safe_is_dir(path))
         ]
 
 

@@ -9,7 +9,7 @@ import pillow_heif
 from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from grow_narrator.verdicts.host.errors import PhotoError
-from grow_narrator.verdicts.verdict import Region
+from grow_narrator.verdicts.region import Region
 
 pillow_heif.register_heif_opener()
 
@@ -26,7 +26,7 @@ def decode(photo: Photo, short_side: int = WORKING_SIDE, name: str | None = None
         return _reduce(photo.copy(), short_side)
     name = name or ("The photo" if isinstance(photo, bytes) else str(photo))
     try:
-        if not (len(photo) if isinstance(photo, bytes) else Path(photo).stat().st_size):
+        if not (len(photo) if isinstance(photo, bytes) else Path(photo).stat().st_size or Path(photo).is_fifo()):
             raise PhotoError(f"{name} is empty", "Copy it from the camera again.")
         with warnings.catch_warnings():
             # Pillow warns of damaged metadata and of sizes that MAX_PIXELS covers.

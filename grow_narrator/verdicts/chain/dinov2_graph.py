@@ -1,12 +1,10 @@
 """DINOv2-small as an ONNX graph, built from its published weights without torch."""
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper
-from safetensors.numpy import load_file
 
 PATCH, WIDTH, HEADS = 14, 384, 6
 OPSET = 17  # Rockchip's converter reads up to 19.
@@ -93,8 +91,8 @@ class _Builder:
         return self.op("Add", x, self.linear(hidden, f"{name}.mlp.fc2", second_scale))
 
 
-def build_graph(weights_file: Path, side: int, layers: tuple[int, ...]) -> ModelProto:
-    builder = _Builder(load_file(weights_file))
+def build_graph(weights: dict[str, NDArray[Any]], side: int, layers: tuple[int, ...]) -> ModelProto:
+    builder = _Builder(weights)
     grid = side // PATCH
     x = builder.embed("pixels", grid)
     taps = []

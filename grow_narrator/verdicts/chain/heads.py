@@ -11,6 +11,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file
 from threadpoolctl import ThreadpoolController
 
+from grow_narrator.verdicts.chain.backbone import LAST_LAYER
 from grow_narrator.verdicts.host.errors import PackError
 from grow_narrator.verdicts.host.onnx_session import Floats
 
@@ -18,7 +19,6 @@ Tensors = dict[str, NDArray[Any]]
 
 LINEAR_SHARE = 0.3
 NEIGHBOURS = 5
-_LAST_LAYER = slice(-384, None)
 # BLAS workers keep spinning after a product, and would halve the speed of the backbone's next run.
 on_one_thread = partial(ThreadpoolController().limit, limits=1, user_api="blas")
 
@@ -37,7 +37,7 @@ def pooled(tokens: NDArray[Any]) -> Floats:
 
 def embedding(tokens: NDArray[Any]) -> Floats:
     """The whole picture as a unit vector, for comparing pictures."""
-    vector: Floats = tokens[0, _LAST_LAYER].astype(np.float32)
+    vector: Floats = tokens[0, LAST_LAYER].astype(np.float32)
     return vector / np.linalg.norm(vector)
 
 

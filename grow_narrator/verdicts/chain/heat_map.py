@@ -5,7 +5,7 @@ from PIL import Image, ImageDraw
 
 from grow_narrator.verdicts.chain.preprocess import centre_square
 from grow_narrator.verdicts.host.onnx_session import Floats
-from grow_narrator.verdicts.verdict import Region
+from grow_narrator.verdicts.region import Region
 
 SIDE = 448
 DIMMED_TO = 0.4

@@ -53,22 +53,35 @@ def prepared_once(target: Path, prepare: Callable[[Path], object], again: bool =
     return target
 
 
-def hub_file(repository: str, filename: str) -> Path:
+def hub_file(repository: str, filename: str, again: bool = False) -> Path:
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
     try:
         # hf_hub_download would ask the hub about a file that it already holds.
         cached = try_to_load_from_cache(repository, filename)
-        if isinstance(cached, str):
+        if isinstance(cached, str) and not again:
             return Path(cached)
         log.info("Downloading %s from %s (once)", filename, repository)
-        return Path(hf_hub_download(repository, filename, tqdm_class=_reporting_bar(repository)))
+        return Path(hf_hub_download(repository, filename, force_download=again, tqdm_class=_reporting_bar(repository)))
     except Exception as error:  # The hub client lets its HTTP library's own errors through.
         raise ModelError(
             f"Cannot download {filename} from {repository} ({type(error).__name__})",
             "Check the name, and connect to the internet for this one run.",
         ) from error
+
+
+def read_hub_file(repository: str, filename: str, read: Callable[[Path], Loaded]) -> Loaded:
+    """A download that `read` cannot make sense of is fetched again."""
+
+    def load(again: bool) -> Loaded:
+        path = hub_file(repository, filename, again)
+        try:
+            return read(path)
+        except Exception as error:  # safetensors' errors share no narrower base class with json's.
+            raise DamagedModelError(f"{path} is damaged", "Connect to the internet for one run.") from error
+
+    return loaded_or_remade(load)
 
 
 def _reporting_bar(repository: str) -> Any:

@@ -7,6 +7,12 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from pydantic import ValidationError
 
+_PLAINER = {
+    "tuple_type": "give a list in square brackets",
+    "float_type": "give a number, with no quotes",
+    "datetime_from_date_parsing": "give a time such as 2026-03-02T10:30",
+}
+
 
 class NarratorError(Exception):
     """Something that the user can put right."""
@@ -79,7 +85,7 @@ def describe_fields(error: "ValidationError", known_fields: Iterable[str] = ()) 
     parts = []
     for fault in error.errors(include_url=False)[:5]:
         field = ".".join(str(step)[:60] for step in fault["loc"])
-        message = fault["msg"].removeprefix("Value error, ")
+        message = _PLAINER.get(fault["type"]) or fault["msg"].removeprefix("Value error, ")
         if fault["type"] == "extra_forbidden":
             message = "no such field" + (f"; {did_you_mean(str(fault['loc'][-1]), known)}" if known else "")
         parts.append(f"{field}: {message}" if field else message)

@@ -1,51 +1,13 @@
-"""Reading the user's text files, and writing files whole or not at all."""
+"""Writing a file whole or not at all."""
 
-import json
+import os
 import secrets
-import tomllib
+import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
-from grow_narrator.verdicts.host.errors import InputError, SettingsError
-
-
-def decode_text(content: bytes, source: str) -> str:
-    try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise InputError(f"{source} is not UTF-8 text", "Save it as UTF-8.") from error
-
-
-def read_text(path: Path) -> str:
-    try:
-        return decode_text(path.read_bytes(), str(path))
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}", "Check the path.") from error
-
-
-def read_toml(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
-        raise SettingsError(f"{path} is not valid TOML: {error}", "Correct that line.") from error
-
-
-def parse_json(content: bytes, source: str) -> Any:
-    try:
-        return json.loads(decode_text(content, source), object_pairs_hook=_fields_once)
-    except (ValueError, RecursionError) as error:
-        detail = "it is nested too deeply" if isinstance(error, RecursionError) else str(error)
-        raise InputError(f"This is not valid JSON: {detail}", "Correct it there.") from error
-
-
-def _fields_once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """The second of two statuses would silently win."""
-    fields = {key.strip().lower(): value for key, value in pairs}
-    if len(fields) < len(pairs):
-        raise InputError("A field is given twice", "Keep one of them.")
-    return fields
+from grow_narrator.verdicts.host.errors import InputError
 
 
 @contextmanager
@@ -58,6 +20,8 @@ def written_whole(target: Path, shared_as: str | None = None) -> Iterator[Path]:
     scratch = target.with_name(f"{target.name}.{shared_as or secrets.token_hex(4)}.partial")
     try:
         yield scratch
+        with scratch.open("rb") as file:
+            os.fsync(file.fileno())  # Or a power cut could leave the new name on an empty file.
         scratch.replace(target)
     finally:
         scratch.unlink(missing_ok=True)
@@ -65,9 +29,15 @@ def written_whole(target: Path, shared_as: str | None = None) -> Iterator[Path]:
 
 @contextmanager
 def saving(target: Path) -> Iterator[Path]:
-    """`written_whole`, for a place that the user chose."""
+    """`written_whole`, for a place that the user chose. A link stays a link, and a private file private."""
     try:
-        with written_whole(target) as scratch:
+        if target.exists() and not target.is_file():
+            yield target  # A pipe, or a device such as /dev/null, must not be replaced.
+            return
+        with written_whole(Path(os.path.realpath(target))) as scratch:
+            scratch.touch()
+            with suppress(OSError):
+                shutil.copymode(target, scratch)
             yield scratch
     except OSError as error:
         raise InputError(

@@ -1,16 +1,39 @@
 """Finding the photos in a folder."""
 
+import logging
+import os
+from collections.abc import Iterator
 from pathlib import Path
 
-SUFFIXES = frozenset(".jpg .jpeg .jfif .png .webp .heic .heif .avif .tif .tiff .bmp .gif".split())  # noqa: SIM905
+SUFFIXES = (".jpg", ".jpeg", ".jfif", ".png", ".webp", ".heic", ".heif", ".avif", ".tif", ".tiff", ".bmp", ".gif")
+_HOUSEKEEPING = {"@eadir", "#recycle", "#snapshot", "$recycle.bin", "lost+found", "system volume information"}
+"""Where network drives and memory cards keep thumbnails and deleted files."""
+log = logging.getLogger(__name__)
 
 
-def photos_under(folder: Path) -> list[Path]:
-    """Hidden files are left out: macOS puts a `._` twin beside each photo on a memory card."""
-    return sorted(
-        path
-        for path in folder.rglob("*")
-        if path.suffix.lower() in SUFFIXES
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-        and not path.is_dir()
-    )
+def photo_entries(folder: Path, leave_out: tuple[Path, ...] = ()) -> Iterator[os.DirEntry[str]]:
+    """In no order. Hidden files are left out: macOS puts a `._` twin beside each photo on a memory card."""
+    waiting, visited = [str(folder)], set(map(os.path.realpath, leave_out))
+    while waiting:
+        # A linked folder is read once, and a link back up the tree ends there.
+        if (real := os.path.realpath(current := waiting.pop())) in visited:
+            continue
+        visited.add(real)
+        try:
+            with os.scandir(current) as entries:
+                for entry in entries:
+                    if (name := entry.name.lower())[0] == "." or name in _HOUSEKEEPING:
+                        continue
+                    if entry.is_dir():
+                        waiting.insert(0 if entry.is_symlink() else len(waiting), entry.path)
+                    elif name.endswith(SUFFIXES):
+                        yield entry
+        except (FileNotFoundError, NotADirectoryError):
+            pass  # A camera may tidy up while we look.
+        except OSError as error:
+            log.warning("Photos in %r are left out: %s.", current, error.strerror)
+
+
+def photos_under(folder: Path, leave_out: tuple[Path, ...] = ()) -> list[Path]:
+    paths = (entry.path for entry in photo_entries(folder, leave_out))
+    return list(map(Path, sorted(paths, key=lambda path: path.split(os.sep))))  # noqa: PTH206

@@ -18,6 +18,7 @@ from grow_narrator.narrator.service.watcher import Watcher
 from grow_narrator.narrator.tent import folder_source, live_sources
 from grow_narrator.narrator.tent.cameras import CameraSettings
 from grow_narrator.narrator.tent.frame_times import time_of
+from grow_narrator.narrator.tent.frames import Frame
 from grow_narrator.verdicts.host import lan
 from grow_narrator.verdicts.host.errors import CameraError, InputError
 
@@ -189,8 +190,11 @@ def test_rtsp_and_usb_failures_through_the_real_ffmpeg():
 
 
 @pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs ffmpeg")
-def test_a_frame_over_rtsp(rtsp_camera):
-    picture = Image.open(io.BytesIO(grab(rtsp_camera)))
+def test_a_frame_over_rtsp_with_no_password_on_a_command_line(rtsp_camera, monkeypatch):
+    commands, run = [], subprocess.run
+    monkeypatch.setattr(subprocess, "run", lambda command, **more: commands.append(command) or run(command, **more))
+    picture = Image.open(io.BytesIO(grab(rtsp_camera.replace("//", f"//me:it's {SECRET}@"))))
+    assert commands and SECRET not in repr(commands)
     assert picture.size == (480, 360)
     assert picture.getpixel((240, 335))[0] > 120 > picture.getpixel((240, 335))[2]  # The pot.
 
@@ -248,3 +252,17 @@ def test_ntfy_gets_the_photo_or_else_the_words(open_tent, make_rig, serve):
     assert query["title"][0].startswith("Zelt ü & Co: ") and photo[:2] == b"\xff\xd8" and token == "Bearer tk"
     assert (method, words.decode()) == ("POST", query["message"][0])
     assert tent.episodes.undelivered("ntfy") == []
+
+
+def test_a_name_is_one_camera_however_its_accent_is_stored(tent):
+    camera = tent.add_camera("Serre e\u0301te\u0301", "archive:")
+    assert (tent.status("SERRE ÉTÉ").id, camera.name) == (camera.id, "Serre été")
+
+
+def test_a_turned_camera_watches_its_region_of_the_turned_picture(tent):
+    region = {"left": 0, "top": 0, "right": 1, "bottom": 0.5}
+    camera = tent.add_camera("t", "archive:", rotation=90, region=region)
+    reading = tent.ingest(camera, Frame(FRAME, datetime.now(), "test"))
+    kept = Image.open(io.BytesIO(tent.pictures.jpeg(reading.id)))
+    assert kept.size == (360, 240)
+    assert kept.getpixel((5, 100))[0] < 110 < kept.getpixel((350, 100))[0]  # The floor is now on the left.

@@ -98,7 +98,7 @@ class FarmDevice:
         database = self._history.database
         while not stop.wait(RETRY_SECONDS):
             with suppress(NarratorError):
-                live = {one.id for one in self._history.cameras() if one.settings.kind not in ("archive", "posted")}
+                live = {one.id for one in self._history.cameras() if one.settings.is_live}
                 for row in database.all(
                     "SELECT id, camera, taken, verdict FROM readings "
                     "WHERE id > (SELECT reading FROM cursors WHERE name = 'mqtt') ORDER BY id LIMIT 500"

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageFilter
 
-from grow_narrator.verdicts.chain.backbone import Backbone
+from grow_narrator.verdicts.chain.backbone import LAST_LAYER, WIDTH, Backbone
 from grow_narrator.verdicts.chain.camera.light import lamp_colour, leaf_mask, why_unreadable
 from grow_narrator.verdicts.chain.heads import on_one_thread
 from grow_narrator.verdicts.chain.preprocess import SIDE
@@ -128,7 +128,7 @@ def _by_cell(plane: NDArray[Any]) -> Floats:
 def _cell_features(tokens: Floats) -> Floats:
     side = round((len(tokens) - 1) ** 0.5)
     with on_one_thread():
-        cells = _by_cell(tokens[1:, -384:].reshape(side, side, -1)) @ _projection()
+        cells = _by_cell(tokens[1:, LAST_LAYER].reshape(side, side, -1)) @ _projection()
     unit: Floats = cells / np.linalg.norm(cells, axis=2, keepdims=True)
     return unit
 
@@ -136,4 +136,4 @@ def _cell_features(tokens: Floats) -> Floats:
 @cache
 def _projection() -> Floats:
     """Stored looks depend on this, so it uses the one generator whose stream numpy never changes."""
-    return np.random.RandomState(0).standard_normal((384, FEATURES)).astype(np.float32)
+    return np.random.RandomState(0).standard_normal((WIDTH, FEATURES)).astype(np.float32)
