@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from itertools import cycle, product
 from typing import Any, get_args
 
-from grow_narrator.narrator.language.brief import Tone
+from grow_narrator.narrator.language.brief import Brief, Tone, write_brief
+from grow_narrator.narrator.service.narrator import Narrator
 from grow_narrator.verdicts.catalogue import Catalogue
 from grow_narrator.verdicts.ladder import MAX_CONDITIONS
 from grow_narrator.verdicts.region import Region
@@ -46,6 +47,10 @@ class Case:
     @property
     def name(self) -> str:
         return json.dumps([self.verdict.to_json(), self.tone, self.ask], ensure_ascii=False)
+
+    def brief(self, narrator: Narrator) -> Brief:
+        question = None if self.ask is None else narrator.understand(self.verdict, self.ask)
+        return write_brief(self.verdict, narrator.catalogue, self.tone, question)
 
 
 def _verdict_fields(catalogue: Catalogue) -> Iterator[dict[str, Any]]:

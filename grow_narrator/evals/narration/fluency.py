@@ -6,7 +6,6 @@ import statistics
 import numpy as np
 
 from grow_narrator.evals.narration.suite import SuiteRun
-from grow_narrator.narrator.language.brief import write_brief
 from grow_narrator.narrator.language.llama_model import load_llama
 from grow_narrator.narrator.language.model_files import gguf_file
 from grow_narrator.narrator.language.plain import repeated_words
@@ -26,8 +25,7 @@ def against_random_walks(run: SuiteRun, narrator: Narrator, judge_model: str) ->
 
     chance, walks = random.Random(0), []
     for one in run.results:
-        question = None if one.case.ask is None else narrator.understand(one.case.verdict, one.case.ask)
-        brief = write_brief(one.case.verdict, narrator.catalogue, one.case.tone, question)
+        brief = one.case.brief(narrator)
         walks.append(brief.around(brief.body.walk(chance)))
     figures = {}
     for name, texts in (("model", [one.narration.text for one in run.results]), ("random_walk", walks)):

@@ -13,7 +13,6 @@ from grow_narrator.evals.narration.cases import Case
 from grow_narrator.narrator.grounding.report import Problem, Rule
 from grow_narrator.narrator.grounding.wording import split_sentences
 from grow_narrator.narrator.language.backends import Deadline
-from grow_narrator.narrator.language.brief import write_brief
 from grow_narrator.narrator.language.writer import Narration, write
 from grow_narrator.narrator.service.narrator import Narrator
 from grow_narrator.verdicts.host.errors import UngroundedError
@@ -112,6 +111,5 @@ def _naive(narrator: Narrator, case: Case) -> Narration:
     narration = Narration(text.strip(), "free", settings.model, time.perf_counter() - started, rejected=problems)
     if not problems:
         return narration
-    question = None if case.ask is None else narrator.understand(case.verdict, case.ask)
-    plain = write(write_brief(case.verdict, narrator.catalogue, case.tone, question), narrator.checker, [])
+    plain = write(case.brief(narrator), narrator.checker, [])
     return replace(narration, text=plain.text, mode="plain", fallback="The checker stopped the reply.")

@@ -1,4 +1,5 @@
 import json
+import random
 import subprocess
 import sys
 
@@ -6,12 +7,15 @@ import numpy as np
 import pytest
 
 from grow_narrator import Narrator, NarratorError, Verdict
-from grow_narrator.evals.narration.cases import all_verdicts
+from grow_narrator.evals.narration.cases import all_verdicts, seeded_cases
+from grow_narrator.evals.train_habits import random_path
 from grow_narrator.narrator.grounding.wording import split_sentences
 from grow_narrator.narrator.language import guided
 from grow_narrator.narrator.language.backends import Deadline, Message
 from grow_narrator.narrator.language.brief import write_brief
+from grow_narrator.narrator.language.forks import Walk
 from grow_narrator.narrator.language.guided import guided_body
+from grow_narrator.narrator.language.habits import habit_key, known_habits
 from grow_narrator.narrator.language.model_files import DEFAULT_MODEL, gguf_file
 
 
@@ -40,8 +44,17 @@ def test_feeding_a_guess_changes_no_choice(model, catalogue, monkeypatch):
     monkeypatch.setattr(model, "logits_after", exact)
     guessing = [guided_body(model, brief, Deadline(120)) for brief in briefs]
     assert len(runs) < sum(len(body.choices) for body in guessing)
-    monkeypatch.setattr(guided, "GUESSED_TOKENS", 0)
+    monkeypatch.setattr(guided, "RUN_COSTS_TOKENS", 0)
+    runs.clear()
     assert [guided_body(model, brief, Deadline(120)) for brief in briefs] == guessing
+    assert len(runs) == sum(len(body.choices) for body in guessing)
+
+
+def test_the_habits_cover_the_phrasings(narrator, model):
+    """If not, guided mode is only slower. `python -m grow_narrator.evals.train_habits` rebuilds them."""
+    chance, cases = random.Random(1), seeded_cases(narrator.catalogue, 150, seed=1)
+    forks = [one for case in cases for one in random_path(Walk(model.grammar_tokeniser, case.brief(narrator)), chance)]
+    assert np.mean([habit_key(fork) in known_habits() for fork in forks]) > 0.97
 
 
 def test_logits_within_a_batch_are_those_of_its_prefixes(model):
