@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option, Typer
 
 from grow_narrator.cli import options
+from grow_narrator.cli.opening import open_tent
 from grow_narrator.cli.terminal import STATUS_STYLES, print_json, say, warn
 
 if TYPE_CHECKING:
-    from grow_narrator.narrator.service.tent import Tent
     from grow_narrator.narrator.tent.records import CameraStatus
 
 app = Typer(help="Add, change, list and remove cameras.", no_args_is_help=True)
@@ -32,12 +32,6 @@ class Happening(StrEnum):
     harvest = "harvest"
     new_grow = "new-grow"
     moved = "moved"
-
-
-def open_tent(**settings: Any) -> "Tent":
-    from grow_narrator.narrator.service.narrator import Narrator
-
-    return Narrator(**settings).tent
 
 
 @app.command()
@@ -97,7 +91,7 @@ def preview(name: Name, file: Annotated[Path, Argument(help="Where to save the J
     from grow_narrator.verdicts.host.files import saving
 
     tent = open_tent()
-    picture = tent.pictures.preview(tent.history.camera(name).settings)
+    picture = tent.pictures.preview(tent.history.cameras.get(name).settings)
     with saving(file) as scratch:
         picture.save(scratch, "JPEG")
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from grow_narrator.cli import options
+from grow_narrator.cli.opening import open_narrator
 from grow_narrator.cli.terminal import console, progress, warn
 
 if TYPE_CHECKING:
@@ -31,13 +32,10 @@ def check(
 ) -> None:
     """Read leaf photos, and say what they show."""
     from grow_narrator.cli.readings import ReadingPrinter
-    from grow_narrator.narrator.service.narrator import Narrator
     from grow_narrator.verdicts.host.errors import InputError
     from grow_narrator.verdicts.host.photo_files import photos_under
 
-    narrator = Narrator(
-        mode=mode, tone=tone, model=model, server_url=server, lean=lean, cache=False if no_cache else None
-    )
+    narrator = open_narrator(mode=mode, tone=tone, model=model, server_url=server, lean=lean, no_cache=no_cache)
     printer = ReadingPrinter(narrator.catalogue, as_json)
     crop = crop and narrator.chain.known_crop(crop)
     files: list[Path] = []

@@ -1,6 +1,7 @@
 """`narrator demo`: the product in a minute, with no photo needed."""
 
 from grow_narrator.cli import options
+from grow_narrator.cli.opening import open_narrator
 from grow_narrator.cli.terminal import print_json, say
 
 _BLIGHT: dict[str, object] = {"status": "finding", "crop": "tomato", "conditions": ["late_blight"], "confidence": 0.86}
@@ -27,9 +28,8 @@ def demo(
 ) -> None:
     """Narrate a few verdicts, answer a leading question, and show the checker at work."""
     from grow_narrator.cli.readings import ReadingPrinter
-    from grow_narrator.narrator.service.narrator import Narrator
 
-    narrator = Narrator(mode=mode, tone=tone, model=model)
+    narrator = open_narrator(mode=mode, tone=tone, model=model)
     printer = ReadingPrinter(narrator.catalogue, as_json)
     for title, verdict in _VERDICTS.items():
         printer.reply(title, narrator.conversation(verdict))

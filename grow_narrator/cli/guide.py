@@ -4,6 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from grow_narrator.cli.opening import open_narrator
 from grow_narrator.cli.terminal import console, printable
 
 
@@ -17,9 +18,8 @@ def guide(
     from rich.text import Text
 
     from grow_narrator.narrator.service.guide import look_up
-    from grow_narrator.narrator.service.narrator import Narrator
 
-    for page in look_up(Narrator(), " ".join(name or ()), crop):
+    for page in look_up(open_narrator(), " ".join(name or ()), crop):
         table = Table.grid(padding=(0, 2))
         table.add_column(style="bold")
         for heading, text in page.rows:

@@ -8,7 +8,7 @@ from typing import Annotated
 from typer import Option
 
 from grow_narrator.cli import options
-from grow_narrator.cli.cameras import open_tent
+from grow_narrator.cli.opening import open_tent
 from grow_narrator.cli.terminal import STATUS_STYLES, print_json, say, warn
 
 PAGE = 20
@@ -32,7 +32,7 @@ def history(
     from grow_narrator.verdicts.host.files import saving
 
     tent = open_tent()
-    camera_id = tent.history.camera(camera, removed_too=True).id if camera else None
+    camera_id = tent.history.cameras.get(camera, removed_too=True).id if camera else None
     is_export = bool(export or as_csv or as_json)
     if (shadow and not is_export) or (episodes and (export or as_csv or shadow)):
         raise InputError(
@@ -75,14 +75,3 @@ def history(
             say(f"{line}: {reading.summary}", STATUS_STYLES.get(reading.verdict.status))
         if not readings:
             warn("The history is empty.")
-
-
-def ask(question: list[str], camera: Annotated[str | None, Option(help="Ask about this camera.")] = None) -> None:
-    """Ask about the cameras, such as "is it getting better?". The answer comes from stored verdicts."""
-    from grow_narrator.narrator.service.chat import Chat, Turn
-
-    tent, pieces = open_tent(), list[str]()
-    camera_id = tent.history.camera(camera).id if camera else None
-    Chat(tent.narrator).reply([Turn(" ".join(question))], pieces.append, camera_id=camera_id)
-    for paragraph in "".join(pieces).split("\n"):
-        say(paragraph)

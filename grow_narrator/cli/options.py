@@ -1,8 +1,8 @@
-"""Flags that several commands share. An unset flag leaves the setting to the environment or settings.toml."""
+"""Arguments and flags that several commands share. An unset flag leaves its setting as it is."""
 
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 Json = Annotated[bool, Option("--json", help="Print one line of JSON for each input.")]
 Mode = Annotated[str | None, Option(help="guided (default), free or plain.", show_default=False)]
@@ -10,3 +10,4 @@ Tone = Annotated[str | None, Option(help="beginner (default), expert or brief.",
 Model = Annotated[str | None, Option(help="A GGUF file, a hub name, or a model on --server.", show_default=False)]
 Server = Annotated[str | None, Option(help="An OpenAI-compatible server on the LAN.", show_default=False)]
 NoCache = Annotated[bool, Option("--no-cache", help="Neither read nor write the store of finished narrations.")]
+VerdictFile = Annotated[str, Argument(help="A JSON or JSON Lines file, or - for stdin.", show_default=False)]

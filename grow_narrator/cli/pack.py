@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option, Typer
 
-from grow_narrator.cli import board, options
+from grow_narrator.cli import options, pack_npu
+from grow_narrator.cli.opening import open_narrator, open_tent
 from grow_narrator.cli.terminal import print_json, progress, say
 
 if TYPE_CHECKING:
@@ -55,17 +56,17 @@ def test(photos: Photos, crop: Crop, report: Report = None) -> None:
 @app.command()
 def shadow(as_json: options.Json = False) -> None:
     """Show how each untrusted classifier has fared against your own answers."""
-    from grow_narrator.cli.cameras import open_tent
+    from grow_narrator.narrator.tent.shadow import shadow_report
 
-    report = open_tent().walks.examples.shadow_report()
+    report = shadow_report(open_tent().history)
     if as_json:
-        return print_json(report)
+        print_json(report)
+        return
     for crop, kinds in report.items():
         for evidence, tally in kinds.items():
             say(f"{crop:<10} {evidence:<24} " + ", ".join(f"{count} {outcome}" for outcome, count in tally.items()))
-    return (
-        None if report else say("Nothing to compare yet: confirm a camera, review an episode or walk through a photo.")
-    )
+    if not report:
+        say("Nothing to compare yet: confirm a camera, review an episode or walk through a photo.")
 
 
 @app.command("import")
@@ -93,15 +94,14 @@ def import_onnx(
     _tell(_workshop(crop).import_onnx(model, labels, trusted=trusted, **preprocessing))
 
 
-app.command()(board.convert)
-app.command()(board.parity)
+app.command()(pack_npu.convert)
+app.command()(pack_npu.parity)
 
 
 def _workshop(crop: str) -> "Workshop":
     from grow_narrator.evals.packs.workshop import Workshop
-    from grow_narrator.narrator.service.narrator import Narrator
 
-    return Workshop(Narrator(), crop, progress)
+    return Workshop(open_narrator(), crop, progress)
 
 
 def _standing(card: "Card") -> str:

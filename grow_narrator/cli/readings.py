@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import typer
 
-from grow_narrator.cli.terminal import STATUS_STYLES, console, print_json, printable, say, warn
+from grow_narrator.cli.terminal import STATUS_STYLES, console, print_json, printable, result_line, say, warn
 from grow_narrator.narrator.language.writer import Narration
 from grow_narrator.narrator.service.narrator import Conversation
 from grow_narrator.verdicts.catalogue import Catalogue
@@ -38,7 +38,7 @@ class ReadingPrinter:
 
     def verdict_only(self, source: str, verdict: Verdict) -> None:
         if self._as_json:
-            print_json({"source": source, "verdict": verdict.to_json(), "narration": None})
+            print_json(result_line(source, verdict, None))
         else:
             say(source, "dim")
             say(verdict.summary(self._catalogue), STATUS_STYLES.get(verdict.status, "bold"))
@@ -46,11 +46,7 @@ class ReadingPrinter:
     def reply(self, source: str, conversation: Conversation, ask: str | None = None) -> None:
         if self._as_json:
             narration = conversation.reply(ask)
-            line = {
-                "source": source,
-                "verdict": conversation.verdict.to_json(),
-                "narration": narration.to_json(),
-            }
+            line = result_line(source, conversation.verdict, narration)
             print_json(line | ({"intent": narration.intent} if narration.intent else {}))
         else:
             self.verdict_only(source, conversation.verdict)

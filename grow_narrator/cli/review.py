@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from grow_narrator.cli import options
-from grow_narrator.cli.cameras import open_tent
+from grow_narrator.cli.opening import open_tent
 from grow_narrator.cli.terminal import choose, print_json, say
 
 if TYPE_CHECKING:
     from grow_narrator.narrator.service.tent import Tent
-    from grow_narrator.narrator.tent.records import Episode
+    from grow_narrator.narrator.tent.records import Episode, Record
 
 
 class Answer(StrEnum):
@@ -29,19 +29,25 @@ def review(
 ) -> None:
     """Say whether an alert was right. The camera learns from it."""
     tent = open_tent()
+
+    def tell(record: "Record", message: str) -> None:
+        print_json(record.model_dump(mode="json")) if as_json else say(message)
+
     if undo:
         undone = tent.reviews.undo()
-        return (
-            print_json(undone.model_dump(mode="json")) if as_json else say(f"Took back episode {undone.id}'s answer.")
-        )
-    if episode and answer:
+        tell(undone, f"Took back episode {undone.id}'s answer.")
+    elif episode and answer:
         outcome = tent.reviews.answer(episode, answer.value)
-        return print_json(outcome.model_dump(mode="json")) if as_json else say(outcome.message)
-    queue = (
-        [tent.episodes.get(episode)]
-        if episode
-        else tent.reviews.queue(tent.history.camera(camera).id if camera else None)
-    )
+        tell(outcome, outcome.message)
+    elif episode:
+        _go_through(tent, [tent.episodes.get(episode)], as_json)
+    else:
+        _go_through(tent, tent.reviews.queue(tent.history.cameras.get(camera).id if camera else None), as_json)
+
+
+def _go_through(tent: "Tent", queue: list["Episode"], as_json: bool) -> None:
+    if not queue and not as_json:
+        say("Nothing is waiting for review.")
     for waiting in queue:
         if as_json:
             print_json(waiting.model_dump(mode="json"))
@@ -50,7 +56,6 @@ def review(
         chosen: Any = choose("What was it?", {"fine": "Fine", "problem": "A problem", "unsure": "Unsure", "": "Skip"})
         if chosen:
             say(tent.reviews.answer(waiting.id, chosen).message)
-    return None if queue or as_json else say("Nothing is waiting for review.")
 
 
 def _show(tent: "Tent", episode: "Episode") -> None:

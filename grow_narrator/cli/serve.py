@@ -1,15 +1,15 @@
-"""`narrator serve` and `narrator tui`."""
+"""`narrator serve`."""
 
 import os
 import signal
 import sys
 import threading
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from grow_narrator.cli import options
+from grow_narrator.cli.opening import open_narrator
 
 if TYPE_CHECKING:
     from grow_narrator.narrator.server.running import Endpoint
@@ -27,9 +27,8 @@ def serve(
 ) -> None:
     """Watch the cameras, and serve the phone page, the REST API and chat."""
     from grow_narrator.narrator.server.access import stored_key
-    from grow_narrator.narrator.service.narrator import Narrator
 
-    narrator = Narrator(host=host, port=port, mode=mode, tone=tone, model=model, cache=False if no_cache else None)
+    narrator = open_narrator(host=host, port=port, mode=mode, tone=tone, model=model, no_cache=no_cache)
     if show_key:
         print(stored_key(narrator.home))
         return
@@ -61,13 +60,3 @@ def _stop_when_stdin_ends() -> None:
     while os.read(0, 1024):
         pass
     os.kill(os.getpid(), signal.SIGTERM)
-
-
-def tui(
-    photo: Annotated[Path | None, Argument(help="Open this photo first.", show_default=False)] = None,
-    url: Annotated[str | None, Option(help="Use the server at this address. NARRATOR_KEY holds its key.")] = None,
-) -> None:
-    """See and do everything in the terminal."""
-    from grow_narrator.tui.app import NarratorApp
-
-    NarratorApp(url, photo).run()

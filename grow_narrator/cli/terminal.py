@@ -9,6 +9,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 if TYPE_CHECKING:
     from rich.console import Console
 
+    from grow_narrator.narrator.language.writer import Narration
+    from grow_narrator.narrator.tent.records import Prose
+    from grow_narrator.verdicts.verdict import Verdict
+
 Step = TypeVar("Step")
 
 STATUS_STYLES = {"finding": "bold red", "worth_your_eyes": "bold yellow", "healthy": "bold green"}
@@ -37,6 +41,10 @@ def warn(text: str) -> None:
 def print_json(line: Any) -> None:
     # A progress bar's stand-in for stdout would wrap the line.
     print(json.dumps(line), file=getattr(sys.stdout, "rich_proxied_file", sys.stdout), flush=True)
+
+
+def result_line(source: str, verdict: "Verdict", narration: "Narration | Prose | None") -> dict[str, Any]:
+    return {"source": source, "verdict": verdict.to_json(), "narration": narration.to_json() if narration else None}
 
 
 def progress(steps: Sequence[Step], description: str) -> Iterable[Step]:

@@ -6,8 +6,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from grow_narrator.cli import options
-from grow_narrator.cli.cameras import open_tent
-from grow_narrator.cli.terminal import STATUS_STYLES, choose, print_json, say, warn
+from grow_narrator.cli.opening import open_tent
+from grow_narrator.cli.terminal import STATUS_STYLES, choose, print_json, result_line, say, warn
 
 
 def walk(
@@ -43,12 +43,9 @@ def walk(
     if not (reading := step.reading) or not reading.narration:
         return
     if as_json:
-        line = {
-            "source": reading.source,
-            "verdict": reading.verdict.to_json(),
-            "narration": reading.narration.to_json(),
-        }
-        print_json(line | {"id": reading.id, "answers": answers})
+        print_json(
+            result_line(reading.source, reading.verdict, reading.narration) | {"id": reading.id, "answers": answers}
+        )
     else:
         say(reading.summary, STATUS_STYLES.get(reading.verdict.status))
         say(reading.narration.text)

@@ -15,6 +15,7 @@ from grow_narrator.verdicts.verdict import Caution
 SHIPPED_PACKS = Path(__file__).parent / "packs"
 CARD_FILE = "card.json"
 
+IMAGENET_MEAN, IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 PASS_PRECISION = 0.9
 PASS_FIELD_PHOTOS = 100
 PASS_ANSWERS = 50
@@ -61,8 +62,8 @@ class Preprocessing(_Record):
     fit: Literal["crop", "stretch"] = "crop"
     layout: Literal["nchw", "nhwc"] = "nchw"
     channels: Literal["rgb", "bgr"] = "rgb"
-    mean: tuple[float, float, float] = (0.485, 0.456, 0.406)
-    std: tuple[float, float, float] = (0.229, 0.224, 0.225)
+    mean: tuple[float, float, float] = IMAGENET_MEAN
+    std: tuple[float, float, float] = IMAGENET_STD
     output: Literal["logits", "probabilities"] | None = None
     """Unset, scores from 0 to 1 that sum to 1 are taken as probabilities."""
 

@@ -118,7 +118,7 @@ def test_a_falling_class_blocks_promotion_and_a_rise_keeps_the_old_pack(home, tm
 def test_train_a_new_crop_then_test_it(home, tmp_path, photos):
     pytest.importorskip("torch")
     from grow_narrator.evals.packs import training
-    from grow_narrator.evals.packs.fitting import Recipe
+    from grow_narrator.evals.packs.fitting import HeadRecipe
 
     folders = {"Healthy": "taiwan/tomato/healthy", "late blight": "plantvillage/tomato/late_blight"}
     train = copy_classes(photos, tmp_path / "train", folders, slice(14))
@@ -126,7 +126,7 @@ def test_train_a_new_crop_then_test_it(home, tmp_path, photos):
     copy_classes(photos, train / "Healthy", {"synthetic": folders["Healthy"]}, slice(30, 33))
     workshop = Workshop(Narrator(), "eggplant")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(training, "Recipe", lambda: Recipe(steps=20))
+        patch.setattr(training, "HeadRecipe", lambda: HeadRecipe(steps=20))
         news = workshop.train(train)
     assert news.figures["photos"] == 29
     assert news.figures["exact accuracy"] > 0.9

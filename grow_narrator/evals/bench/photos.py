@@ -77,7 +77,7 @@ def _against_the_usual_stack(bench: Bench) -> Figures:
     about = {"megabytes": round(len(jpeg) / 1e6, 1), "status": narrator.examine(jpeg).verdict.status}
     if not (find_spec("torch") and find_spec("transformers")):
         ours = median(seconds(lambda: narrator.examine(jpeg)) for _ in range(rounds))
-        return {"photo": {"ours_ms": round(1000 * ours, 1), "theirs": 'not measured: pip install ".[bench]"'} | about}
+        return {"photo": {"ours_ms": round(1000 * ours, 1), "theirs": "not measured: scripts/install bench"} | about}
 
     import torch
     import transformers

@@ -204,7 +204,7 @@ def bench_interfaces(bench: Bench) -> Figures:
             figures[f"photo_of_{name}_ms"] = {way: ms(times[1:]) for way, times in timed.items()}
         time_each("posted_verdict", {"rest": ("/api/v1/verdicts", {"status": "healthy"})})
         for total in (1, 16):
-            for number in range(len(tent.history.cameras()), total):
+            for number in range(len(tent.history.cameras.all()), total):
                 confirmed_camera(tent, f"Tent {number}")
             time_each(f"1_turn_on_{total}_cameras", chat_of(1))
             time_each(f"100_turns_on_{total}_cameras", chat_of(100))

@@ -84,7 +84,7 @@ def bench_tui(bench: Bench) -> Figures:
                 http.post("/api/v1/ask", json={"questions": [""]})
 
         for total in (2, 16):
-            for number in range(len(tent.history.cameras()), total):
+            for number in range(len(tent.history.cameras.all()), total):
                 confirmed_camera(tent, f"Tent {number:02}", wilts=number == 0)
             with _in_a_terminal((*NARRATOR, "tui")) as terminal:
                 cards = terminal.seconds_until(b"Tent 01")

@@ -12,10 +12,10 @@ from grow_narrator.verdicts.chain.backbone import backbone_recipe
 from grow_narrator.verdicts.chain.decode import decode
 from grow_narrator.verdicts.chain.photo_chain import PhotoChain, side_wanted_by
 from grow_narrator.verdicts.chain.preprocess import Pixels
-from grow_narrator.verdicts.chain.runtimes import CpuModel, ImageModel, Recipe, Runtimes, cosine
+from grow_narrator.verdicts.chain.runtimes import CpuModel, ImageModel, Recipe, Runtimes
 from grow_narrator.verdicts.chain.specialists import OnnxSpecialist, classifier_recipe, judge
 from grow_narrator.verdicts.host.errors import InputError, PhotoError
-from grow_narrator.verdicts.host.onnx_session import Floats
+from grow_narrator.verdicts.host.vectors import Floats, cosine
 from grow_narrator.verdicts.ladder import HEALTHY
 from grow_narrator.verdicts.pack_cards import Card
 from grow_narrator.verdicts.verdict import Verdict

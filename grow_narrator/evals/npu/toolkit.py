@@ -25,7 +25,7 @@ from grow_narrator.verdicts.host.downloads import prepared_once
 from grow_narrator.verdicts.host.errors import ModelError
 from grow_narrator.verdicts.host.files import saving
 from grow_narrator.verdicts.host.folders import cache_folder
-from grow_narrator.verdicts.host.onnx_session import Floats
+from grow_narrator.verdicts.host.vectors import Floats
 
 TOOLKIT = "rknn-toolkit2==2.5.0"
 # Its own list asks for a desktop build of OpenCV, so it is installed bare, beside these.

@@ -6,8 +6,7 @@ import numpy as np
 
 from grow_narrator.evals.packs.features import Indices
 from grow_narrator.verdicts.catalogue import Catalogue
-from grow_narrator.verdicts.chain.heads import softmax
-from grow_narrator.verdicts.host.onnx_session import Floats
+from grow_narrator.verdicts.host.vectors import Floats, softmax
 from grow_narrator.verdicts.ladder import HEALTHY, Ladder, breadth
 
 TARGET_PRECISION = 0.92

@@ -18,7 +18,7 @@ from grow_narrator.verdicts.chain.preprocess import balance, centre_square
 from grow_narrator.verdicts.host.errors import PackError, PhotoError
 from grow_narrator.verdicts.host.files import written_whole
 from grow_narrator.verdicts.host.folders import cache_folder
-from grow_narrator.verdicts.host.onnx_session import Floats
+from grow_narrator.verdicts.host.vectors import Floats
 
 Progress = Callable[[Sequence[Any], str], Iterable[Any]]
 Indices = NDArray[np.intp]

@@ -19,7 +19,7 @@ _HAS_BFLOAT16 = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 @dataclass(frozen=True)
-class Recipe:
+class HeadRecipe:
     members: int = 3
     width: int = 128
     steps: int = 400
@@ -46,7 +46,7 @@ class _Member(nn.Module):
         return logits
 
 
-def fit_head(features: Features, labels: Indices, classes: int, rows: Indices, recipe: Recipe, seed: int) -> Head:
+def fit_head(features: Features, labels: Indices, classes: int, rows: Indices, recipe: HeadRecipe, seed: int) -> Head:
     weights = np.array([1 if features.samples[row].is_field else recipe.lab_weight for row in rows])
     # Halfway to equal classes: rare ones are learned, and common ones stay common.
     weights = weights / np.sqrt(np.bincount(labels[rows], weights, classes))[labels[rows]]
@@ -68,7 +68,7 @@ def fit_head(features: Features, labels: Indices, classes: int, rows: Indices, r
     return Head(tensors)
 
 
-def _fit_linear(inputs: np.ndarray, labels: Indices, weights: np.ndarray, classes: int, recipe: Recipe) -> Tensors:
+def _fit_linear(inputs: np.ndarray, labels: Indices, weights: np.ndarray, classes: int, recipe: HeadRecipe) -> Tensors:
     mean, scale = inputs.mean(axis=0), inputs.std(axis=0) + 1e-3
     model = LogisticRegression(C=recipe.linear_c, max_iter=300, tol=1e-3).fit((inputs - mean) / scale, labels, weights)
     weight, bias = np.zeros((classes, len(mean)), np.float32), np.full(classes, -20, np.float32)
@@ -85,7 +85,7 @@ def _fit_member(
     rows: Indices,
     weights: np.ndarray,
     scaling: Tensors,
-    recipe: Recipe,
+    recipe: HeadRecipe,
     seed: int,
 ) -> _Member:
     torch.manual_seed(seed)

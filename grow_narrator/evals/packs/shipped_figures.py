@@ -11,7 +11,7 @@ import numpy as np
 
 from grow_narrator.evals.packs.datasets import Sample
 from grow_narrator.evals.packs.features import Features
-from grow_narrator.evals.packs.fitting import Recipe, fit_head
+from grow_narrator.evals.packs.fitting import HeadRecipe, fit_head
 from grow_narrator.evals.packs.scoring import Outcome, mean_figures, share
 from grow_narrator.evals.packs.shipped_gates import TEST_ONLY_SOURCE, subject_of
 from grow_narrator.evals.packs.training import SEEDS, TrainedPack, label_indices, outcome
@@ -126,7 +126,7 @@ class ShippedFigures:
         for label in np.unique(labels[in_plantdoc]):
             train = np.flatnonzero(labels != label)
             for seed, scores in zip(SEEDS, self.gate_runs, strict=True):
-                head = fit_head(tomato, labels, len(card.classes), train, Recipe(), seed)
+                head = fit_head(tomato, labels, len(card.classes), train, HeadRecipe(), seed)
                 for row in in_plantdoc[labels[in_plantdoc] == label]:
                     similarity = nearest(tomato.embeddings[train], tomato.embeddings[row])[1]
                     one = outcome(

@@ -7,14 +7,14 @@ import numpy as np
 
 from grow_narrator.evals.packs.datasets import Sample
 from grow_narrator.evals.packs.features import Features
-from grow_narrator.evals.packs.fitting import Recipe, fit_head
+from grow_narrator.evals.packs.fitting import HeadRecipe, fit_head
 from grow_narrator.evals.packs.training import SEEDS, hold_out, label_indices, write_tensors
 from grow_narrator.verdicts.chain import gates
 from grow_narrator.verdicts.chain.heads import Head
 from grow_narrator.verdicts.host.user_text import read_text
 
-SUBJECT_RECIPE = Recipe(members=2, steps=2000, patches=24, shift=0.6, linear_c=0.01, lab_weight=0.3)
-FRAMING_RECIPE = Recipe(members=0, lab_weight=0.1)
+SUBJECT_RECIPE = HeadRecipe(members=2, steps=2000, patches=24, shift=0.6, linear_c=0.01, lab_weight=0.3)
+FRAMING_RECIPE = HeadRecipe(members=0, lab_weight=0.1)
 DETAILS = ((0.2, 0.2, 0.45), (0.45, 0.4, 0.35))
 FRAMINGS = ("close_up", "wide")
 TEST_ONLY_SOURCE = "cannabis_papers"
@@ -56,7 +56,7 @@ def _framing_of(sample: Sample, wide_views: tuple[str, ...]) -> str | None:
 
 
 def _train(
-    name: str, photos: Features, relabelled: dict[int, Sample], classes: tuple[str, ...], recipe: Recipe
+    name: str, photos: Features, relabelled: dict[int, Sample], classes: tuple[str, ...], recipe: HeadRecipe
 ) -> np.ndarray:
     """Write the head. Return each seed's logits for every photo, from a head that was not trained on it."""
     rows = np.array(list(relabelled))

@@ -11,14 +11,14 @@ from safetensors.numpy import save
 from grow_narrator.evals.packs.calibration import calibrate
 from grow_narrator.evals.packs.datasets import Sample
 from grow_narrator.evals.packs.features import Features, Indices, Progress, no_progress
-from grow_narrator.evals.packs.fitting import FOLDS, Recipe, fit_head, folds
+from grow_narrator.evals.packs.fitting import FOLDS, HeadRecipe, fit_head, folds
 from grow_narrator.evals.packs.scoring import Outcome, results_of, share
 from grow_narrator.verdicts.catalogue import Catalogue
 from grow_narrator.verdicts.chain import backbone
-from grow_narrator.verdicts.chain.heads import Tensors, nearest, softmax
+from grow_narrator.verdicts.chain.heads import Tensors, nearest
 from grow_narrator.verdicts.chain.specialists import HEAD_FILE, Opinion, by_class, judge
 from grow_narrator.verdicts.host.errors import PackError
-from grow_narrator.verdicts.host.onnx_session import Floats
+from grow_narrator.verdicts.host.vectors import Floats, softmax
 from grow_narrator.verdicts.pack_cards import PASS_FIELD_PHOTOS, Card, Source
 from grow_narrator.verdicts.verdict import Caution
 
@@ -64,7 +64,7 @@ def label_indices(features: Features, classes: tuple[str, ...]) -> Indices:
 
 
 def hold_out(
-    features: Features, classes: tuple[str, ...], recipe: Recipe, seed: int, *, synthetic: bool = True
+    features: Features, classes: tuple[str, ...], recipe: HeadRecipe, seed: int, *, synthetic: bool = True
 ) -> HeldOut:
     labels, count = label_indices(features, classes), len(features.samples)
     held = HeldOut(
@@ -90,10 +90,10 @@ def train_pack(
     crop: str,
     features: Features,
     catalogue: Catalogue,
-    recipe: Recipe | None = None,
+    recipe: HeadRecipe | None = None,
     progress: Progress = no_progress,
 ) -> TrainedPack:
-    recipe = recipe or Recipe()
+    recipe = recipe or HeadRecipe()
     features.refuse_conflicting_copies()
     classes = tuple(sorted({sample.label for sample in features.samples}))
     labels = label_indices(features, classes)
@@ -212,7 +212,7 @@ def _disputes(features: Features, classes: tuple[str, ...], held: list[HeldOut])
     ]
 
 
-def _synthetic_gain(features: Features, classes: tuple[str, ...], recipe: Recipe, held: list[HeldOut]) -> list[str]:
+def _synthetic_gain(features: Features, classes: tuple[str, ...], recipe: HeadRecipe, held: list[HeldOut]) -> list[str]:
     real, labels = features.where(lambda one: not one.is_synthetic), label_indices(features, classes)
     if len(real) == len(labels):
         return []

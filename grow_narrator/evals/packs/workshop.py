@@ -38,7 +38,7 @@ class Workshop:
         try:
             from grow_narrator.evals.packs.training import train_pack
         except ModuleNotFoundError as error:
-            raise PackError(f"Training needs {error.name}", 'Install it with: pip install ".[train]"') from error
+            raise PackError(f"Training needs {error.name}", "Run: scripts/install train") from error
         features = extract(samples, self._narrator.chain.backbone, self._progress)
         pack = train_pack(self._crop, features, self._catalogue, progress=self._progress)
         with self._shelf.new_candidate(self._crop) as folder:

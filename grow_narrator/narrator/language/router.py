@@ -15,8 +15,9 @@ from grow_narrator.narrator.grounding.vocabulary import Pattern
 from grow_narrator.narrator.language.questions import Intent
 from grow_narrator.verdicts.host.downloads import hub_file_copy, loaded_or_remade
 from grow_narrator.verdicts.host.errors import DamagedModelError
-from grow_narrator.verdicts.host.onnx_session import Floats, OnnxSession
+from grow_narrator.verdicts.host.onnx_session import OnnxSession
 from grow_narrator.verdicts.host.user_text import read_toml
+from grow_narrator.verdicts.host.vectors import Floats, softmax, unit
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 HEAD_FILE = Path(__file__).with_name("router_head.npz")
@@ -46,9 +47,9 @@ class QuestionEncoder:
         whole = tokens.mean(axis=0)
         marked = " ".join(map(with_placeholders, self._finder.read(text)))
         cues = np.array([cue.first_in(marked) is not None for cue in self._cues], np.float32)
-        opening = _unit(tokens[1:3].mean(axis=0) - whole)
+        opening = unit(tokens[1:3].mean(axis=0) - whole)
         return np.concatenate(
-            [_unit(whole), OPENING_WEIGHT * opening, WORD_WEIGHT * _hashed_words(text), CUE_WEIGHT * cues]
+            [unit(whole), OPENING_WEIGHT * opening, WORD_WEIGHT * _hashed_words(text), CUE_WEIGHT * cues]
         )
 
     def _embed_tokens(self, text: str) -> Floats:
@@ -65,16 +66,12 @@ class QuestionEncoder:
         return np.concatenate(rows)
 
 
-def _unit(vector: Floats) -> Floats:
-    return vector / max(float(np.linalg.norm(vector)), 1e-9)
-
-
 def _hashed_words(text: str) -> Floats:
     words = re.findall(r"\w+", text.lower().replace("'", ""))
     counts = np.zeros(WORD_BUCKETS, np.float32)
     for term in (*(word[:5] for word in words), *map(" ".join, pairwise(["^", *words]))):
         counts[zlib.crc32(term.encode()) % WORD_BUCKETS] = 1
-    return _unit(counts)
+    return unit(counts)
 
 
 class Router:
@@ -86,5 +83,4 @@ class Router:
 
     def __call__(self, text: str) -> Intent:
         logits = self._weights @ self._encoder.features(text) + self._bias
-        best_share = 1 / np.exp(logits - logits.max()).sum()
-        return cast(Intent, str(self._intents[logits.argmax()])) if best_share >= SURE_FROM else "unsure"
+        return cast(Intent, str(self._intents[logits.argmax()])) if softmax(logits).max() >= SURE_FROM else "unsure"

@@ -7,10 +7,10 @@ from fastapi.responses import StreamingResponse
 
 from grow_narrator.narrator.server.context import Abandoned, PathId, Server
 from grow_narrator.narrator.server.failures import json_lines
-from grow_narrator.narrator.server.models import AskRequest, CauseRequest, GuidePage, Id, ReviewRequest, WalkRequest
+from grow_narrator.narrator.server.models import AskRequest, CauseRequest, Id, ReviewRequest, WalkRequest
 from grow_narrator.narrator.service.chat import Turn
 from grow_narrator.narrator.service.guide import look_up
-from grow_narrator.narrator.tent.records import Episode, ReviewOutcome, WalkStep
+from grow_narrator.narrator.tent.records import Episode, GuidePage, ReviewOutcome, WalkStep
 
 router = APIRouter(tags=["grower"])
 
@@ -69,4 +69,4 @@ def guide(
     crop: Annotated[str | None, Query(max_length=80)] = None,
 ) -> list[GuidePage]:
     """Reference text on a condition, family or crop. It says nothing about any plant."""
-    return [GuidePage(title=page.title, rows=page.rows) for page in look_up(server.tent.narrator, name, crop)]
+    return look_up(server.tent.narrator, name, crop)

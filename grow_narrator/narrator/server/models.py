@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from grow_narrator.narrator.tent.records import Answer, ModelState, Record
+from grow_narrator.verdicts.chain.camera.gate import Note
 from grow_narrator.verdicts.region import Region
 
 Id = Annotated[int, Field(ge=1, le=2**62)]
@@ -36,7 +37,7 @@ class ReplayRequest(Request):
 
 
 class NoteRequest(Request):
-    note: Literal["trained", "flip", "late_flower", "harvest", "new_grow", "moved"]
+    note: Note
 
 
 class SnoozeRequest(Request):
@@ -62,11 +63,6 @@ class AskRequest(Request):
     questions: list[str] = Field(min_length=1, description="The grower's turns, ending with the one to answer.")
     camera_id: Id | None = None
     reading_id: Id | None = None
-
-
-class GuidePage(Record):
-    title: str
-    rows: list[tuple[str, str]]
 
 
 class Latency(Record):

@@ -90,7 +90,7 @@ async def follow_events(
 ) -> StreamingResponse:
     """Server-sent events: reading, narration, alert, camera and review. The latest 1,000 can be resumed from."""
     history = server.tent.history
-    start = await run_in_threadpool(history.last_event) if last_event_id is None else last_event_id
+    start = await run_in_threadpool(history.events.latest_id) if last_event_id is None else last_event_id
 
     async def events() -> AsyncIterator[str]:
         seen, quiet = start, float(PING_SECONDS)
@@ -100,7 +100,7 @@ async def follow_events(
                 yield ": ping\n\n"
             try:
                 # Other processes write to the history too, so it is the history that is asked.
-                for event in await run_in_threadpool(history.events_after, seen):
+                for event in await run_in_threadpool(history.events.after, seen):
                     seen = event.id
                     yield f"id: {event.id}\nevent: {event.kind}\ndata: {event.model_dump_json()}\n\n"
             except HistoryError:

@@ -52,7 +52,7 @@ class Chat:
     ) -> None:
         """Each piece has passed the checker. A camera or reading is the subject, unless a turn brings its own."""
         refuse_if_too_long("question", turns[-1].text, MAX_QUESTION_CHARACTERS)
-        cameras = self._history.cameras()
+        cameras = self._history.cameras.all()
         names = _name_pattern(cameras)
         # A camera's name is no part of the question, even when it is called "Thrips".
         asked = [names.sub("my plant", as_spelt(turn.text[:MAX_QUESTION_CHARACTERS])) for turn in turns[-8:]]
@@ -76,7 +76,7 @@ class Chat:
                 verdict = self._history.reading(reading_id).verdict
                 word(verdict, self._question(verdict, asked))
                 return
-            cameras = cameras if camera_id is None else [self._history.camera(camera_id)]
+            cameras = cameras if camera_id is None else [self._history.cameras.get(camera_id)]
         statuses = sorted(
             (status_of(self._history, one, time.time()) for one in cameras), key=lambda one: one.attention
         )

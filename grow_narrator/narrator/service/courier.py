@@ -46,10 +46,10 @@ class Courier:
             if time.monotonic() < retry_at:
                 continue
             try:
-                for alert in self._tent.episodes.undelivered(channel):
-                    if not self._tent.history.camera(alert.camera_id).state.is_snoozed(time.time()):
+                for alert in self._tent.alerts.undelivered(channel):
+                    if not self._tent.history.cameras.get(alert.camera_id).state.is_snoozed(time.time()):
                         send(self._notice(alert))
-                        self._tent.episodes.mark_delivered(alert, channel)
+                        self._tent.alerts.mark_delivered(alert, channel)
                 self._backoff.pop(channel, None)
             except Exception as error:  # Whatever goes wrong, the alert is still owed.
                 if channel not in self._backoff:

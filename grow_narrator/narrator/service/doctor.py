@@ -53,7 +53,7 @@ def examine_machine() -> Iterator[Finding]:
     checks |= {"Questions": partial(_questions, narrator), "Narration": partial(_narration, narrator)}
     findings = {name: _run(name, check) for name, check in checks.items()}
     yield from findings.values()
-    for camera in narrator.tent.history.cameras() if findings["History"].outcome == "ok" else ():
+    for camera in narrator.tent.history.cameras.all() if findings["History"].outcome == "ok" else ():
         if camera.settings.is_live:
             yield _run(f"Camera {camera.id} ({camera.settings.kind})", partial(_camera, narrator, camera))
 
@@ -147,7 +147,7 @@ def _history(narrator: Narrator) -> Result:
     if (report := history.database.one("PRAGMA quick_check")[0]) != "ok":
         return "fail", f"it is damaged: {report[:100]}", "Restore history.sqlite from a backup, or move it aside."
     with history.database.transaction():
-        return "ok", f"{history.next_id() - 1:,} readings, {len(history.cameras())} cameras"
+        return "ok", f"{history.next_id() - 1:,} readings, {len(history.cameras.all())} cameras"
 
 
 def _inference(narrator: Narrator, wants_npu: bool) -> Result:

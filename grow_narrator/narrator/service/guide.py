@@ -1,8 +1,7 @@
 """The guide: the catalogue as reference pages, found by any name that the checker knows."""
 
-from dataclasses import dataclass
-
 from grow_narrator.narrator.service.narrator import Narrator
+from grow_narrator.narrator.tent.records import GuidePage
 from grow_narrator.verdicts.catalogue import Catalogue
 from grow_narrator.verdicts.host.errors import InputError, did_you_mean
 from grow_narrator.verdicts.host.names import as_id
@@ -13,13 +12,7 @@ from grow_narrator.verdicts.verdict import Verdict
 _URGENCY = {"high": "Act today", "medium": "Act within two or three days", "low": "Act within a week"}
 
 
-@dataclass(frozen=True)
-class Page:
-    title: str
-    rows: list[tuple[str, str]]
-
-
-def look_up(narrator: Narrator, name: str, crop: str | None = None) -> list[Page]:
+def look_up(narrator: Narrator, name: str, crop: str | None = None) -> list[GuidePage]:
     catalogue, key = narrator.catalogue, as_id(name)
     if not key:
         return [_index(catalogue), *(_crop_page(narrator, known) for known in narrator.pack_folders)]
@@ -44,14 +37,16 @@ def look_up(narrator: Narrator, name: str, crop: str | None = None) -> list[Page
     return [_condition_page(catalogue, match, crop) for match in matches]
 
 
-def _index(catalogue: Catalogue) -> Page:
+def _index(catalogue: Catalogue) -> GuidePage:
     by_category: dict[str, list[str]] = {}
     for entry in catalogue.conditions.values():
         by_category.setdefault(entry.category.replace("_", " ").capitalize(), []).append(entry.name)
-    return Page("all conditions", [(category, ", ".join(names)) for category, names in by_category.items()])
+    return GuidePage(
+        title="all conditions", rows=[(category, ", ".join(names)) for category, names in by_category.items()]
+    )
 
 
-def _crop_page(narrator: Narrator, crop: str) -> Page:
+def _crop_page(narrator: Narrator, crop: str) -> GuidePage:
     conditions = narrator.catalogue.conditions
     card = Card.read(narrator.pack_folders[crop]) if crop in narrator.pack_folders else None
     known = (
@@ -60,25 +55,25 @@ def _crop_page(narrator: Narrator, crop: str) -> Page:
     kinds = set(narrator.catalogue.kinds_of(crop))
     others = [entry.name for key, entry in conditions.items() if key not in known and kinds & set(entry.crops)]
     if not known:
-        return Page(
-            crop,
-            [("Photos can show", "nothing yet: there is no trusted model for this crop")]
+        return GuidePage(
+            title=crop,
+            rows=[("Photos can show", "nothing yet: there is no trusted model for this crop")]
             + [("Known to affect it", ", ".join(others))] * bool(others),
         )
     missing = {entry.category for entry in conditions.values() if not entry.crops} - {
         conditions[key].category for key in known
     }
     gaps = [f"any {category.replace('_', ' ')} problem" for category in sorted(missing)]
-    return Page(
-        crop,
-        [
+    return GuidePage(
+        title=crop,
+        rows=[
             ("Photos can show", ", ".join(conditions[key].name for key in known)),
             ("They cannot show", ", ".join([*others, *gaps, "anything else"])),
         ],
     )
 
 
-def _condition_page(catalogue: Catalogue, key: str, crop: str | None) -> Page:
+def _condition_page(catalogue: Catalogue, key: str, crop: str | None) -> GuidePage:
     entry = catalogue.advice(key, crop)
     lookalikes = [catalogue.conditions[other].name for other in catalogue.members(entry.family or "") if other != key]
     rows = {
@@ -92,4 +87,6 @@ def _condition_page(catalogue: Catalogue, key: str, crop: str | None) -> Page:
         "Urgency": _URGENCY[entry.urgency],
         "Looks like": ", ".join(lookalikes),
     }
-    return Page(entry.name, [(heading, text[0].upper() + text[1:]) for heading, text in rows.items() if text])
+    return GuidePage(
+        title=entry.name, rows=[(heading, text[0].upper() + text[1:]) for heading, text in rows.items() if text]
+    )

@@ -35,7 +35,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Reading:
+class CheckedPhoto:
     verdict: Verdict
     narration: Narration
 
@@ -50,10 +50,12 @@ class Narrator:
         additions = [folder / "catalogue.toml" for folder in (*self.pack_folders.values(), self.home)]
         self.catalogue = load_catalogue(path for path in additions if path.exists())
 
-    def check(self, photo: "Photo", *more_photos: "Photo", crop: str | None = None, on_text: OnText = None) -> Reading:
+    def check(
+        self, photo: "Photo", *more_photos: "Photo", crop: str | None = None, on_text: OnText = None
+    ) -> CheckedPhoto:
         """From one or more photos of a plant to a verdict and its narration."""
         verdict = self.examine(photo, *more_photos, crop=crop).verdict
-        return Reading(verdict, self.narrate(verdict, on_text=on_text))
+        return CheckedPhoto(verdict, self.narrate(verdict, on_text=on_text))
 
     def examine(self, photo: "Photo", *more_photos: "Photo", crop: str | None = None) -> "Examination":
         """The verdict and the evidence for it, with no narration."""

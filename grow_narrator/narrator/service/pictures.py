@@ -9,9 +9,10 @@ from PIL import Image
 from grow_narrator.narrator.tent.cameras import CameraSettings
 from grow_narrator.narrator.tent.folder_source import in_time_order
 from grow_narrator.narrator.tent.frame_store import KEPT_SIDE, FrameStore, as_jpeg
-from grow_narrator.narrator.tent.frames import framed, shadow_record
+from grow_narrator.narrator.tent.frames import framed
 from grow_narrator.narrator.tent.history import History, now
 from grow_narrator.narrator.tent.records import Reading
+from grow_narrator.narrator.tent.shadow import shadow_record
 from grow_narrator.verdicts.chain.decode import Photo, decode, decode_part
 from grow_narrator.verdicts.chain.heat_map import outlined, spotlight
 from grow_narrator.verdicts.host.errors import CameraError, NotFoundError

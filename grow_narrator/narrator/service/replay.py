@@ -25,7 +25,7 @@ class Replay:
         if healthy_until and healthy_until < (first := self.files[0].time.date()):
             raise InputError(f"The frames begin on {first}, after {healthy_until}", "Give a later --healthy-until.")
         with tent.history.database.transaction():
-            self.camera = tent.history.find_camera(name) or tent.add_camera(name, ARCHIVE, crop=crop)
+            self.camera = tent.history.cameras.find(name) or tent.add_camera(name, ARCHIVE, crop=crop)
         state = self.camera.state
         if self.camera.settings.kind != "archive":
             raise InputError(f"{self.camera.name} is a live camera", _ANOTHER_NAME)

@@ -3,26 +3,25 @@
 import logging
 import threading
 import time
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from grow_narrator.narrator.service.pictures import Pictures
+from grow_narrator.narrator.service.sources import Sources
 from grow_narrator.narrator.service.walks import Walks
 from grow_narrator.narrator.tent.cameras import POSTED, Camera, CameraSettings
 from grow_narrator.narrator.tent.database import Database
-from grow_narrator.narrator.tent.folder_source import scan
 from grow_narrator.narrator.tent.frame_store import FrameStore
 from grow_narrator.narrator.tent.frames import Frame, measure_frame
 from grow_narrator.narrator.tent.history import History, now
 from grow_narrator.narrator.tent.monitor import Monitor
 from grow_narrator.narrator.tent.records import CameraStatus, Prose, Reading
 from grow_narrator.narrator.tent.review import Reviews
-from grow_narrator.narrator.tent.standing import STANDS_FOR_HOURS, status_of
+from grow_narrator.narrator.tent.standing import status_of
 from grow_narrator.verdicts.chain.camera.gate import Note
-from grow_narrator.verdicts.host.errors import CameraError, HistoryError, InputError, PhotoError
+from grow_narrator.verdicts.host.errors import HistoryError, InputError
 from grow_narrator.verdicts.verdict import Verdict
 
 if TYPE_CHECKING:
@@ -43,10 +42,9 @@ class Tent:
         self.frames = FrameStore(narrator.home / "frames", database, int(narrator.settings.frame_budget_mb * 1e6))
         self.monitor = Monitor(self.history, self.frames, self._channels)
         self.episodes = self.monitor.episodes
+        self.alerts = self.monitor.alerts
         self.reviews = Reviews(self.history, self.monitor)
-        self.unsettled: set[int] = set()
-        """Folder cameras with a file that was still being written at the last look."""
-        self._polling: dict[int, threading.Lock] = defaultdict(threading.Lock)
+        self.sources = Sources(self)
 
     @cached_property
     def pictures(self) -> Pictures:
@@ -57,49 +55,51 @@ class Tent:
         return Walks(self)
 
     def add_camera(self, name: str, source: str, **more: Any) -> Camera:
-        return self.history.add_camera(self._usable(CameraSettings.parse(name=name, source=source, **more)))
+        return self.history.cameras.add(self._usable(CameraSettings.parse(name=name, source=source, **more)))
 
     def change_camera(self, which: int | str, **changes: Any) -> Camera:
         """A new turn or region is a new view, so the camera learns again."""
-        with self.monitor.changing(self.history.camera(which).id) as camera:
+        with self.monitor.changing(self.history.cameras.get(which).id) as camera:
             old = camera.settings
             camera.settings = CameraSettings.parse(**dict(old) | changes)
             if camera.settings.source != old.source:
                 camera.state.scanned_to, camera.state.failures = None, 0
             camera.settings = self._usable(camera.settings, check_source=camera.settings.source != old.source)
-            self.history.save_settings(camera)
+            self.history.cameras.save_settings(camera)
         if (old.rotation, old.region) != (camera.settings.rotation, camera.settings.region):
             self.note(camera.id, "moved")
         return camera
 
     def remove_camera(self, which: int | str) -> None:
         with self.history.database.transaction():
-            camera = self.history.camera(which)
+            camera = self.history.cameras.get(which)
             self.monitor.note(camera.id, "moved")  # If its name is used again, it may be for another view.
-            self.history.remove_camera(camera)
+            self.history.cameras.remove(camera)
 
     def statuses(self) -> list[CameraStatus]:
         """What needs attention comes first."""
-        return sorted(map(self._status, self.history.cameras()), key=lambda one: (one.attention, one.name.casefold()))
+        return sorted(
+            map(self._status, self.history.cameras.all()), key=lambda one: (one.attention, one.name.casefold())
+        )
 
     def status(self, which: int | str) -> CameraStatus:
-        return self._status(self.history.camera(which))
+        return self._status(self.history.cameras.get(which))
 
     def confirm(self, which: int | str) -> CameraStatus:
-        self.monitor.confirm(self.history.camera(which).id)
+        self.monitor.confirm(self.history.cameras.get(which).id)
         return self.status(which)
 
     def note(self, which: int | str, note: Note) -> CameraStatus:
-        self.monitor.note(self.history.camera(which).id, note)
+        self.monitor.note(self.history.cameras.get(which).id, note)
         return self.status(which)
 
     def snooze(self, which: int | str, hours: float) -> CameraStatus:
         """Alerts are held back until it ends, and not dropped. Zero hours ends it now."""
         if not 0 <= hours <= LONGEST_SNOOZE_HOURS:
             raise InputError(f"A snooze lasts from 0 to {LONGEST_SNOOZE_HOURS} hours", "Choose a shorter one.")
-        with self.monitor.changing(self.history.camera(which).id) as camera:
+        with self.monitor.changing(self.history.cameras.get(which).id) as camera:
             camera.state.snoozed = (time.time(), time.time() + hours * 3600) if hours else None
-            self.history.announce("camera", camera.id)
+            self.history.events.announce("camera", camera.id)
         return self.status(which)
 
     def ingest(self, camera: Camera, frame: Frame) -> Reading:
@@ -121,25 +121,8 @@ class Tent:
                 raise
             return self.history.reading(self.monitor.record_frame(*arguments))
 
-    def poll(self, which: int | str) -> Iterator[Reading]:
-        """Take whatever the camera has now. A failure counts towards a fault, whose reading comes before the error."""
-        camera_id = self.history.camera(which).id
-        with self._polling[camera_id]:
-            camera = self.history.camera(camera_id)
-            try:
-                if camera.settings.kind == "folder":
-                    yield from self._poll_folder(camera)
-                elif camera.settings.is_polled:
-                    from grow_narrator.narrator.tent.live_sources import grab
-
-                    yield self.ingest(camera, grab(camera.settings))
-            except (CameraError, PhotoError) as error:
-                if fault := self.monitor.record_failure(camera.id, error.cause):
-                    yield self.history.reading(fault)
-                raise CameraError(error.cause, error.next_step) from None
-
     def check_now(self, which: int | str) -> CameraStatus:
-        for reading in self.poll(which):
+        for reading in self.sources.poll(which):
             self.narrated(reading)
         return self.status(which)
 
@@ -156,7 +139,7 @@ class Tent:
             if not verdict.camera:
                 reading_id = self.history.add_reading(None, verdict.time or now(), source, verdict, identity=identity)
                 return self.history.reading(reading_id)
-            camera = self.history.find_camera(verdict.camera) or self.add_camera(
+            camera = self.history.cameras.find(verdict.camera) or self.add_camera(
                 verdict.camera, POSTED, crop=verdict.crop
             )
             if camera.settings.kind != "posted":
@@ -186,24 +169,6 @@ class Tent:
         if status.reading and status.reading.narration and status.reading.verdict == status.verdict:
             return status.model_copy(update={"narration": status.reading.narration.text})
         return status.model_copy(update={"narration": self.narrator.word(status.verdict, wait=False).text})
-
-    def _poll_folder(self, camera: Camera) -> Iterator[Reading]:
-        found = scan(Path(camera.settings.source), camera.state, self.narrator.home)
-        (self.unsettled.add if found.unsettled else self.unsettled.discard)(camera.id)
-        for file in found.files:
-            try:
-                frame = file.read()
-                if not self.history.with_identity(frame.identity(camera.id)):
-                    yield self.ingest(camera, frame)
-            except PhotoError as error:
-                log.warning("%s: a file is left until it changes. %s", camera.name, error.cause)
-        with self.monitor.changing(camera.id) as current:
-            current.state.scanned_to, current.state.failures = found.scanned_to, 0
-        # Many cameras write nothing in the dark, so only a silence longer than a night is a fault.
-        silence = time.time() - (current.state.last_taken or time.time())
-        is_dead = silence > max(STANDS_FOR_HOURS * 3600, 120 * camera.settings.every_minutes) and not found.unsettled
-        if is_dead and (fault := self.monitor.record_failure(camera.id, "No new frame for a day", at_once=True)):
-            yield self.history.reading(fault)
 
     def _usable(self, settings: CameraSettings, *, check_source: bool = True) -> CameraSettings:
         if check_source and settings.kind == "folder" and not Path(settings.source).is_dir():

@@ -33,7 +33,7 @@ class Watcher:
         self._watched: dict[int, tuple[CameraSettings, threading.Event]] = {}
         self._folder_threads: list[threading.Thread] = []
         self._complaints: dict[int | None, str] = {}
-        self._tent.history.cameras()  # An unusable home is reported as such, and not as a lock.
+        self._tent.history.cameras.all()  # An unusable home is reported as such, and not as a lock.
         try:
             self._lock.acquire(timeout=0)
         except Timeout:
@@ -43,12 +43,12 @@ class Watcher:
 
     def once(self) -> bool:
         """Read each camera now. False if any failed."""
-        cameras = self._tent.history.cameras()
+        cameras = self._tent.history.cameras.all()
         results = [self._poll(camera, threading.Event()) for camera in cameras]
-        if self._tent.unsettled:
+        if self._tent.sources.unsettled:
             time.sleep(SETTLE_SECONDS)
             results += [
-                self._poll(camera, threading.Event()) for camera in cameras if camera.id in self._tent.unsettled
+                self._poll(camera, threading.Event()) for camera in cameras if camera.id in self._tent.sources.unsettled
             ]
         return all(results)
 
@@ -60,13 +60,15 @@ class Watcher:
             try:
                 while not stop.is_set():
                     try:
-                        if seen_event != (latest := self._tent.history.last_event()):
+                        if seen_event != (latest := self._tent.history.events.latest_id()):
                             cameras, seen_event = self._refresh(), latest
                     except NarratorError as error:
                         self._complain(None, str(error))
                     for camera in cameras:
                         is_idle = camera.id not in running or running[camera.id].done()
-                        if is_idle and (time.monotonic() >= self._due[camera.id] or camera.id in self._tent.unsettled):
+                        if is_idle and (
+                            time.monotonic() >= self._due[camera.id] or camera.id in self._tent.sources.unsettled
+                        ):
                             self._due[camera.id] = time.monotonic() + camera.settings.every_minutes * 60
                             running[camera.id] = pool.submit(self._poll, camera, stop)
                     stop.wait(TICK_SECONDS)
@@ -81,7 +83,7 @@ class Watcher:
 
     def _refresh(self) -> list[Camera]:
         """Cameras may be added, changed or removed from any process."""
-        cameras = [one for one in self._tent.history.cameras() if one.settings.is_live]
+        cameras = [one for one in self._tent.history.cameras.all() if one.settings.is_live]
         current = {camera.id: camera.settings for camera in cameras}
         for camera_id in [key for key, (settings, _) in self._watched.items() if current.get(key) != settings]:
             self._watched.pop(camera_id)[1].set()
@@ -104,7 +106,7 @@ class Watcher:
 
     def _poll(self, camera: Camera, stop: threading.Event) -> bool:
         try:
-            for reading in self._tent.poll(camera.id):
+            for reading in self._tent.sources.poll(camera.id):
                 self._on_reading(self._tent.narrated(reading))
                 if stop.is_set():
                     break

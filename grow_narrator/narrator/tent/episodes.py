@@ -1,30 +1,17 @@
-"""Episodes, and the alerts that mark their edges. Every change here is part of a reading's own transaction."""
+"""Episodes: a problem from its first frame to its last. Every change here is part of a reading's own transaction."""
 
 import json
 import sqlite3
-import uuid
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Literal
 
-from grow_narrator.narrator.tent.history import History, now
-from grow_narrator.narrator.tent.records import Alert, AlertKind, Episode
+from grow_narrator.narrator.tent.history import History
+from grow_narrator.narrator.tent.records import AlertKind, Episode
 from grow_narrator.verdicts.host.errors import NotFoundError
 
 Kind = Literal["plant", "fault"]
 
-_TITLES: dict[AlertKind, str] = {
-    "opened": "worth your eyes",
-    "widened": "a new kind of change",
-    "cleared": "the change has cleared",
-    "fault": "camera fault",
-    "fault_cleared": "the camera is back",
-    "learning": "confirm that the plants look well",
-}
-_ALERTS = (
-    "SELECT alerts.*, readings.time, cameras.settings FROM alerts "
-    "JOIN readings ON readings.id = alerts.reading JOIN cameras ON cameras.id = alerts.camera"
-)
 _EPISODES = (
     "SELECT episodes.*, cameras.settings, (SELECT count(*) FROM readings WHERE episode = episodes.id) AS frames, "
     "(SELECT answer FROM reviews WHERE episode = episodes.id ORDER BY id DESC) AS answer "
@@ -76,28 +63,6 @@ class Episodes:
         sql = "UPDATE episodes SET closed = ? WHERE camera = ? AND kind = ? AND closed IS NULL"
         self._database.all(sql, time.isoformat(), camera_id, kind)
 
-    def alert(self, kind: AlertKind, camera_id: int, reading_id: int, channels: Sequence[str]) -> None:
-        alert_id = uuid.uuid4().hex
-        self._database.insert("alerts", id=alert_id, kind=kind, camera=camera_id, reading=reading_id)
-        for channel in channels:
-            self._database.insert("outbox", alert=alert_id, channel=channel)
-        if channels and not self._history.camera(camera_id).state.is_snoozed(now().timestamp()):
-            self._history.announce("alert", camera_id, reading_id, self.alerts_of(reading_id)[-1].title)
-
-    def alerts_of(self, reading_id: int) -> list[Alert]:
-        rows = self._database.all(f"{_ALERTS} WHERE reading = ? ORDER BY alerts.rowid", reading_id)
-        return [_alert(row) for row in rows]
-
-    def undelivered(self, channel: str) -> list[Alert]:
-        sql = (
-            f"{_ALERTS} JOIN outbox ON outbox.alert = alerts.id WHERE channel = ? AND NOT removed ORDER BY outbox.rowid"
-        )
-        return [_alert(row) for row in self._database.all(sql, channel)]
-
-    def mark_delivered(self, alert: Alert, channel: str) -> None:
-        with self._database.transaction():
-            self._database.all("DELETE FROM outbox WHERE alert = ? AND channel = ?", alert.id, channel)
-
     def get(self, episode_id: int) -> Episode:
         row = self._database.one(f"{_EPISODES} WHERE episodes.id = ?", episode_id)
         if not row:
@@ -123,16 +88,3 @@ class Episodes:
             usual_id=peak.usual_id,
             answer=row["answer"],
         )
-
-
-def _alert(row: sqlite3.Row) -> Alert:
-    name = json.loads(row["settings"])["name"]
-    return Alert(
-        id=row["id"],
-        kind=row["kind"],
-        camera_id=row["camera"],
-        camera=name,
-        reading_id=row["reading"],
-        time=row["time"],
-        title=f"{name}: {_TITLES[row['kind']]}",
-    )

@@ -1,7 +1,6 @@
 """A frame as it arrives, and everything about it that can be worked out before the history is locked."""
 
 import hashlib
-import json
 import logging
 import zlib
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from PIL import Image
 
 from grow_narrator.narrator.tent.cameras import CameraSettings
 from grow_narrator.narrator.tent.frame_store import KEPT_SIDE, as_jpeg
+from grow_narrator.narrator.tent.shadow import shadow_record
 from grow_narrator.verdicts.chain.camera.light import is_dark
 from grow_narrator.verdicts.chain.camera.look import Look, measure
 from grow_narrator.verdicts.chain.decode import decode_part
@@ -68,9 +68,3 @@ def measure_frame(frame: Frame, settings: CameraSettings, chain: PhotoChain) -> 
         shadow_record(shadow.scores[0]) if shadow else None,
         chain.backbone.model.runtime if isinstance(look, Look) else None,
     )
-
-
-def shadow_record(scores: dict[str, float]) -> str:
-    """The likeliest few classes, likeliest first."""
-    likeliest = sorted(scores, key=scores.__getitem__, reverse=True)[:3]
-    return json.dumps({label: round(scores[label], 3) for label in likeliest if scores[label] >= 0.01})

@@ -6,23 +6,27 @@ from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
 
-from grow_narrator.narrator.tent.cameras import Camera, CameraState
+from grow_narrator.narrator.tent.alerts import Alerts
+from grow_narrator.narrator.tent.cameras import Camera
 from grow_narrator.narrator.tent.episodes import Episodes
 from grow_narrator.narrator.tent.frame_store import FrameStore
 from grow_narrator.narrator.tent.frames import Measured
 from grow_narrator.narrator.tent.gate_store import GateStore
 from grow_narrator.narrator.tent.history import History, now
 from grow_narrator.narrator.tent.records import AlertKind
+from grow_narrator.narrator.tent.rhythm import (
+    FAULT_FRAMES,
+    LONGEST_NIGHT_HOURS,
+    after_a_long_night,
+    is_frozen,
+    sighting_now,
+)
 from grow_narrator.verdicts.chain.camera.gate import HealthGate, Judgement, Note, Sighting
 from grow_narrator.verdicts.chain.camera.look import Look
 from grow_narrator.verdicts.chain.camera.signals import region_of
 from grow_narrator.verdicts.host.errors import InputError
 from grow_narrator.verdicts.verdict import Verdict
 
-LONGEST_NIGHT_HOURS = 20
-SHORTEST_NIGHT_HOURS = 3
-FROZEN_HOURS = 0.5
-FAULT_FRAMES = 3
 REMINDER_HOURS = 24
 
 
@@ -32,15 +36,16 @@ class Monitor:
         self._frames = frames
         self._channels = channels
         self.episodes = Episodes(history)
+        self.alerts = Alerts(history)
         self.gates = GateStore(history.database)
 
     @contextmanager
     def changing(self, camera_id: int) -> Iterator[Camera]:
         """The camera as it is now, which another process may have changed, saved again at the end."""
         with self._history.database.transaction():
-            camera = self._history.camera(camera_id)
+            camera = self._history.cameras.get(camera_id)
             yield camera
-            self._history.save_state(camera)
+            self._history.cameras.save_state(camera)
 
     def record_frame(self, camera_id: int, time: datetime, source: str, identity: str, frame: Measured) -> int:
         with self.changing(camera_id) as camera:
@@ -51,17 +56,17 @@ class Monitor:
             state.latest_id, state.failures = reading_id, 0
             columns: dict[str, Any] = {"id": reading_id, "identity": identity, "shadow": frame.shadow}
             gate = None
-            if _is_frozen(state, frame):
+            if is_frozen(state, frame):
                 judgement = Judgement("unreadable", reason="frozen", is_fault=True)
             elif isinstance(frame.look, Look):
                 gate = self.gates.load(camera_id)
-                sighting = _sighting(state, reading_id, frame.size)
+                sighting = sighting_now(state, reading_id, frame.size)
                 self.gates.add_look(camera_id, reading_id, frame.look)
                 judgement = gate.judge(sighting, frame.look, self.gates.looks)
                 columns |= _evidence(judgement, gate, sighting)
             else:
                 judgement = Judgement("unreadable", reason=frame.look)
-            judgement = _after_a_long_night(state, judgement)
+            judgement = after_a_long_night(state, judgement)
             columns |= self._frames.save(reading_id, frame.jpeg) if frame.jpeg else {}
             verdict = self._verdict(camera, time, judgement, gate).model_copy(update={"runtime": frame.runtime})
             self._history.add_reading(camera_id, time, source, verdict, **columns)
@@ -132,7 +137,7 @@ class Monitor:
         """Save a gate that the grower has changed, and give the standing frame its new verdict. They need no alert."""
         self.gates.save(camera.id, gate)
         self._history.database.insert("notes", camera=camera.id, time=now().isoformat(), note=why)
-        self._history.announce("camera", camera.id)
+        self._history.events.announce("camera", camera.id)
         judgement = gate.standing()
         if camera.state.standing_id is None or camera.settings.kind == "posted":
             return
@@ -195,35 +200,7 @@ class Monitor:
 
     def _alert(self, camera: Camera, reading_id: int, kinds: Sequence[AlertKind | None]) -> None:
         for kind in filter(None, kinds):
-            self.episodes.alert(kind, camera.id, reading_id, self._channels(camera))
-
-
-def _is_frozen(state: CameraState, frame: Measured) -> bool:
-    if not frame.fingerprint or frame.fingerprint != state.fingerprint:
-        state.fingerprint, state.same_since, state.same_frames = frame.fingerprint, state.hour, 0
-    state.same_frames += 1
-    return (
-        isinstance(frame.look, Look)
-        and state.same_frames >= FAULT_FRAMES
-        and state.hour - state.same_since >= FROZEN_HOURS
-    )
-
-
-def _sighting(state: CameraState, reading_id: int, size: tuple[int, int]) -> Sighting:
-    if state.unreadable_since is not None and state.hour - (state.last_lit or 0) >= SHORTEST_NIGHT_HOURS:
-        state.lights_on = state.hour
-    state.last_lit = state.hour
-    return Sighting(id=reading_id, hour=state.hour, lights_on=state.lights_on, size=size)
-
-
-def _after_a_long_night(state: CameraState, judgement: Judgement) -> Judgement:
-    if not judgement.reason:
-        state.unreadable_since, state.unreadable_frames = None, 0
-        return judgement
-    state.unreadable_since = state.hour if state.unreadable_since is None else state.unreadable_since
-    state.unreadable_frames += 1
-    too_long = state.unreadable_frames >= FAULT_FRAMES and state.hour - state.unreadable_since > LONGEST_NIGHT_HOURS
-    return Judgement("unreadable", reason=judgement.reason, is_fault=judgement.is_fault or too_long)
+            self.alerts.record(kind, camera.id, reading_id, self._channels(camera))
 
 
 def _evidence(judgement: Judgement, gate: HealthGate, sighting: Sighting) -> dict[str, Any]:

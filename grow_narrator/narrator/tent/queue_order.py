@@ -2,18 +2,13 @@
 
 import numpy as np
 
-from grow_narrator.verdicts.host.onnx_session import Floats
+from grow_narrator.verdicts.host.vectors import Floats, unit
 
 NEIGHBOURS = 10
 
 
 def by_uncertainty_and_variety(uncertainty: Floats, items: Floats, labelled: Floats, count: int) -> list[int]:
     """Rows of `items` and `labelled` describe one item each. Returns row numbers, the most useful first."""
-
-    def unit(rows: Floats) -> Floats:
-        scaled: Floats = rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-9)
-        return scaled
-
     if not len(items):
         return []
     items = unit(items)

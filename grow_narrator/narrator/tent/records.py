@@ -132,6 +132,11 @@ class WalkStep(Record):
     kept_as_example: bool = False
 
 
+class GuidePage(Record):
+    title: str
+    rows: list[tuple[str, str]]
+
+
 class Event(Record):
     id: int
     kind: Literal["reading", "narration", "alert", "camera", "review"]

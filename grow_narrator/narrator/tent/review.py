@@ -14,7 +14,7 @@ from grow_narrator.narrator.tent.records import Answer, Episode, ReviewOutcome
 from grow_narrator.verdicts.chain.camera.gate import EVIDENCE_SIZE, HealthGate
 from grow_narrator.verdicts.chain.camera.lessons import Example, Lessons, Levels, Marked, learn
 from grow_narrator.verdicts.host.errors import InputError
-from grow_narrator.verdicts.host.onnx_session import Floats
+from grow_narrator.verdicts.host.vectors import Floats
 
 CONSIDERED = 500
 CALM_FRAMES = 300
@@ -68,7 +68,7 @@ class Reviews:
                 "reviews", episode=episode_id, answer=answer, through=through, before=before.model_dump_json()
             )
             self._database.all("UPDATE readings SET labelled = 1 WHERE episode = ?", episode_id)
-            self._history.announce("review", camera.id)
+            self._history.events.announce("review", camera.id)
 
             excused = gate.trends.excuse_all() if answer == "fine" and before.was_open else {}
             marked = self._marked(camera.id, gate)
@@ -102,7 +102,7 @@ class Reviews:
                 _Before.model_validate_json(review["before"]),
             )
             self._database.all("DELETE FROM reviews WHERE id = ?", review["id"])
-            self._history.announce("review", episode.camera_id)
+            self._history.events.announce("review", episode.camera_id)
             with self._monitor.changing(episode.camera_id) as camera:
                 gate = self._monitor.gates.load(camera.id)
                 if gate.baseline and _first(gate) == before.baseline:

@@ -4,7 +4,7 @@ import json
 from datetime import datetime
 
 from grow_narrator.narrator.language.questions import Course, Trend
-from grow_narrator.narrator.tent.cameras import Camera
+from grow_narrator.narrator.tent.cameras import Camera, CameraSettings
 from grow_narrator.narrator.tent.episodes import Episodes
 from grow_narrator.narrator.tent.history import History
 from grow_narrator.narrator.tent.records import CameraStatus, Reading
@@ -17,6 +17,12 @@ SAME_WITHIN = 0.04
 RECENT = 48
 
 
+def longest_silence(settings: CameraSettings) -> float:
+    """In seconds. A camera that is not asked for its frames may send none all night."""
+    interval = settings.every_minutes * 60
+    return max(3 * interval, 3600) if settings.is_polled else max(2 * interval, STANDS_FOR_HOURS * 3600)
+
+
 def status_of(history: History, camera: Camera, now: float) -> CameraStatus:
     """With no narration yet."""
     settings, state, episodes = camera.settings, camera.state, Episodes(history)
@@ -24,10 +30,9 @@ def status_of(history: History, camera: Camera, now: float) -> CameraStatus:
     reading_id = fault["peak_reading"] if fault else state.standing_id or state.latest_id
     reading = history.reading(reading_id) if reading_id else None
     age = now - reading.time.timestamp() if reading else None
-    interval = settings.every_minutes * 60
-    longest_silence = max(3 * interval, 3600) if settings.is_polled else max(2 * interval, STANDS_FOR_HOURS * 3600)
     stale = not fault and (
-        abs(now - (state.last_taken or 0)) > longest_silence or abs(age or 0) > STANDS_FOR_HOURS * 3600 + interval
+        abs(now - (state.last_taken or 0)) > longest_silence(settings)
+        or abs(age or 0) > STANDS_FOR_HOURS * 3600 + settings.every_minutes * 60
     )
     if reading and (not stale or reading.verdict.is_flagged):
         verdict = reading.verdict

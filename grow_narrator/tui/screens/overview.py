@@ -11,7 +11,7 @@ from textual.widgets import Static
 
 from grow_narrator.tui.picture import Picture
 from grow_narrator.tui.screens.subject import SubjectPage
-from grow_narrator.tui.wording import Json, freshness, plain, status_line, strip, when
+from grow_narrator.tui.wording import Json, freshness, is_flagged, plain, status_line, strip, when
 
 _WELCOME = """\
 [b]Welcome.[/b] There are no cameras yet. Press a key, or click:
@@ -39,7 +39,7 @@ class Card(Static, can_focus=True):
         self.border_title = plain(camera["name"], "bold")
         marks = [camera["crop"], camera["stage"].replace("_", " ") * (camera["stage"] != "vegetative")]
         self.border_subtitle = plain(" · ".join(filter(None, [*marks, camera["snoozed_until"] and "snoozed"])))
-        self.set_class(camera["verdict"]["status"] in ("finding", "worth_your_eyes") or bool(camera["fault"]), "urgent")
+        self.set_class(_needs_attention(camera), "urgent")
         needs_baseline = (
             not camera["confirmed"] and camera["kind"] != "posted" and camera["verdict"]["status"] == "learning"
         )
@@ -114,9 +114,7 @@ class Overview(SubjectPage):
     async def _show_cameras(self) -> None:
         app, holder = self.narrator, self.query_one("#cards")
         cameras = app.cameras or []
-        flagged = sum(
-            one["verdict"]["status"] in ("finding", "worth_your_eyes") or bool(one["fault"]) for one in cameras
-        )
+        flagged = sum(map(_needs_attention, cameras))
         news = [f"{flagged} of {len(cameras)} cameras flagged"] * bool(flagged) + [
             f"{app.to_review} to review (r)"
         ] * bool(app.to_review)
@@ -154,6 +152,10 @@ class Overview(SubjectPage):
             self.show_frame(picture, reading["id"], f"{self.camera['name']} · {when(reading['time'])}")
         else:
             picture.say("No picture", self.camera["name"])
+
+
+def _needs_attention(camera: Json) -> bool:
+    return is_flagged(camera["verdict"]) or bool(camera["fault"])
 
 
 def _model_line(model: Json) -> Content:

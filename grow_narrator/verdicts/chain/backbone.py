@@ -8,7 +8,7 @@ from grow_narrator.verdicts.chain.preprocess import SIDE, Pixels
 from grow_narrator.verdicts.chain.runtimes import Recipe, Runtimes
 from grow_narrator.verdicts.host.downloads import loaded_or_remade, model_path, prepared_once, read_hub_file
 from grow_narrator.verdicts.host.errors import DamagedModelError
-from grow_narrator.verdicts.host.onnx_session import Floats
+from grow_narrator.verdicts.host.vectors import Floats
 
 REPOSITORY = "facebook/dinov2-small"
 LAYERS = (9, 12)

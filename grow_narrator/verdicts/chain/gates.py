@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from grow_narrator.verdicts.chain.heads import Head, softmax
-from grow_narrator.verdicts.host.onnx_session import Floats
+from grow_narrator.verdicts.chain.heads import Head
+from grow_narrator.verdicts.host.vectors import Floats, softmax
 
 GATES_FOLDER = Path(__file__).parent.parent / "gates"
 NO_PLANT, SEEDLING, OTHER_PLANT = "no_plant", "seedling", "other_plant"

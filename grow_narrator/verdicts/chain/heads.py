@@ -13,7 +13,7 @@ from threadpoolctl import ThreadpoolController
 
 from grow_narrator.verdicts.chain.backbone import LAST_LAYER
 from grow_narrator.verdicts.host.errors import PackError
-from grow_narrator.verdicts.host.onnx_session import Floats
+from grow_narrator.verdicts.host.vectors import Floats, softmax, unit
 
 Tensors = dict[str, NDArray[Any]]
 
@@ -21,12 +21,6 @@ LINEAR_SHARE = 0.3
 NEIGHBOURS = 5
 # BLAS workers keep spinning after a product, and would halve the speed of the backbone's next run.
 on_one_thread = partial(ThreadpoolController().limit, limits=1, user_api="blas")
-
-
-def softmax(logits: NDArray[Any], axis: int = -1) -> Floats:
-    powers = np.exp(logits - logits.max(axis=axis, keepdims=True))
-    shares: Floats = powers / powers.sum(axis=axis, keepdims=True)
-    return shares
 
 
 def pooled(tokens: NDArray[Any]) -> Floats:
@@ -37,8 +31,7 @@ def pooled(tokens: NDArray[Any]) -> Floats:
 
 def embedding(tokens: NDArray[Any]) -> Floats:
     """The whole picture as a unit vector, for comparing pictures."""
-    vector: Floats = tokens[0, LAST_LAYER].astype(np.float32)
-    return vector / np.linalg.norm(vector)
+    return unit(tokens[0, LAST_LAYER].astype(np.float32))
 
 
 def nearest(prototypes: Floats, picture: Floats) -> tuple[NDArray[np.intp], float]:

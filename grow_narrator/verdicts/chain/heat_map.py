@@ -4,7 +4,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from grow_narrator.verdicts.chain.preprocess import centre_square
-from grow_narrator.verdicts.host.onnx_session import Floats
+from grow_narrator.verdicts.host.vectors import Floats
 from grow_narrator.verdicts.region import Region
 
 SIDE = 448

@@ -17,7 +17,7 @@ from grow_narrator.verdicts.chain.quality import has_colour_cast, unreadable_rea
 from grow_narrator.verdicts.chain.runtimes import Runtimes
 from grow_narrator.verdicts.chain.specialists import OnnxSpecialist, Opinion, Specialist, judge, load_specialist
 from grow_narrator.verdicts.host.errors import InputError, PackError, did_you_mean
-from grow_narrator.verdicts.host.onnx_session import Floats
+from grow_narrator.verdicts.host.vectors import Floats
 from grow_narrator.verdicts.ladder import Lean
 from grow_narrator.verdicts.pack_cards import Card
 from grow_narrator.verdicts.verdict import Verdict

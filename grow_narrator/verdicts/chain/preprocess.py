@@ -4,14 +4,13 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
+from grow_narrator.verdicts.pack_cards import IMAGENET_MEAN, IMAGENET_STD
+
 Pixels = NDArray[np.uint8]
 
 SIDE = 224
 MAX_GAIN = 1.15
 """A leaf really is green: an unbounded grey-world balance would turn it grey."""
-
-IMAGENET_MEAN = (0.485, 0.456, 0.406)
-IMAGENET_STD = (0.229, 0.224, 0.225)
 
 
 def centre_square(picture: Image.Image, side: int = SIDE) -> Pixels:

@@ -14,7 +14,8 @@ from grow_narrator.verdicts.chain.preprocess import Pixels, normalise
 from grow_narrator.verdicts.host.downloads import model_path
 from grow_narrator.verdicts.host.errors import ModelError
 from grow_narrator.verdicts.host.npu import is_rk3588
-from grow_narrator.verdicts.host.onnx_session import Floats, OnnxSession
+from grow_narrator.verdicts.host.onnx_session import OnnxSession
+from grow_narrator.verdicts.host.vectors import Floats, cosine
 from grow_narrator.verdicts.pack_cards import Preprocessing
 
 Precision = Literal["fp16", "int8"]
@@ -45,12 +46,6 @@ class Parity(BaseModel):
 def digest_of(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()[:16]
-
-
-def cosine(first: Floats, second: Floats) -> float:
-    if first.size != second.size:
-        return 0
-    return float((first * second).sum() / max(np.sqrt((first**2).sum() * (second**2).sum()), 1e-12))
 
 
 @dataclass(frozen=True)

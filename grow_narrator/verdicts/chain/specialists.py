@@ -10,12 +10,12 @@ from PIL import Image
 
 from grow_narrator.verdicts.catalogue import Catalogue
 from grow_narrator.verdicts.chain import backbone
-from grow_narrator.verdicts.chain.heads import Head, embedding, nearest, softmax
+from grow_narrator.verdicts.chain.heads import Head, embedding, nearest
 from grow_narrator.verdicts.chain.preprocess import centre_square
 from grow_narrator.verdicts.chain.runtimes import Recipe, Runtimes
 from grow_narrator.verdicts.host.errors import PackError
 from grow_narrator.verdicts.host.names import as_id
-from grow_narrator.verdicts.host.onnx_session import Floats
+from grow_narrator.verdicts.host.vectors import Floats, softmax
 from grow_narrator.verdicts.ladder import HEALTHY, Lean
 from grow_narrator.verdicts.pack_cards import Card, Preprocessing
 from grow_narrator.verdicts.verdict import Verdict

@@ -1,1 +1,1 @@
-"""The bottom layer: errors, folders, files and model downloads."""
+"""The bottom layer: errors, folders, files, downloads, the LAN rule and the runtimes' libraries."""

@@ -4,20 +4,18 @@ import os
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from grow_narrator.verdicts.host.errors import DamagedModelError, ModelError
+from grow_narrator.verdicts.host.vectors import Floats
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-
-import onnxruntime
-
-Floats = NDArray[np.float32]
 
 
 class OnnxSession:
     def __init__(self, path: Path, threads: int) -> None:
+        import onnxruntime
+
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.log_severity_level = 4

@@ -25,7 +25,7 @@ def _runtime_class() -> Any:
         from rknnlite.api import RKNNLite
     except ImportError as error:
         raise ModelError(
-            "The RKNN runtime is not installed", 'Run: pip install ".[npu]" (Python 3.12 or lower).'
+            "The RKNN runtime is not installed", "With Python 3.11 or 3.12, run: scripts/install npu"
         ) from error
     finally:
         for table, entries in zip(tables, saved, strict=True):

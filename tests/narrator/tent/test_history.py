@@ -216,6 +216,6 @@ def test_a_history_in_the_first_format_opens_whole(home, open_tent, make_rig):
     assert [(one.kind, one.answer) for one in tent.episodes.latest()] == [("plant", "problem")]
     assert [json.loads(row["verdict"])["status"] for row in tent.history.every_row()][-1] == "worth_your_eyes"
     rig = make_rig("spare", tent=tent, start=datetime(2026, 3, 3))
-    rig.camera = tent.history.camera("Tent")
+    rig.camera = tent.history.cameras.get("Tent")
     rig.feed(1, droop=1)
     assert (rig.verdict.changes[0], rig.alerts.count("opened")) == ("droop", 1)

@@ -25,7 +25,7 @@ def statuses(readings):
 
 def test_it_learns_until_confirmed_and_reminds_daily(rig, tent):
     assert statuses(rig.feed(26)) == {"learning"}
-    reminders = [alert.time for alert in tent.episodes.undelivered("log")]
+    reminders = [alert.time for alert in tent.alerts.undelivered("log")]
     assert [later - reminders[0] for later in reminders[1:]] == [timedelta(days=1), timedelta(days=2)]
     assert tent.confirm("tent").confirmed
     assert statuses(rig.feed(3)) == {"healthy"}
@@ -115,7 +115,7 @@ def test_frames_that_cannot_be_read(rig, picture, reason):
 def test_the_last_lit_verdict_stands_through_a_night_and_no_longer(rig, tent):
     rig.confirmed().feed(1)
     rig.feed(10, **DARK)
-    status = status_of(tent.history, tent.history.camera("Tent"), rig.time.timestamp())
+    status = status_of(tent.history, tent.history.cameras.get("Tent"), rig.time.timestamp())
     assert (status.verdict.status, status.verdict.age_hours, status.stale, rig.alerts) == ("healthy", 20, False, [])
     assert "20 hours ago" in tent.narrator.word(status.verdict).text
     rig.feed(6, **DARK)
@@ -156,7 +156,7 @@ def test_a_camera_that_has_moved_learns_again_and_says_so(rig, tent):
     rig.confirmed()
     shifted = [rig.feed(content=jpeg(ImageChops.offset(tent_scene(seed=n), 90, 0)))[0] for n in range(4)]
     assert [one.verdict.status for one in shifted] == ["worth_your_eyes"] * 2 + ["learning"] * 2
-    assert [alert.kind for alert in tent.episodes.alerts_of(shifted[2].id)] == ["learning"]
+    assert [alert.kind for alert in tent.alerts.of_reading(shifted[2].id)] == ["learning"]
 
 
 def test_training_resets_shape_but_not_colour(rig, tent):
@@ -187,10 +187,10 @@ def test_late_flower_allows_some_fading_and_sends_the_grower_to_the_buds(make_ri
 @pytest.mark.parametrize(("note", "reminders"), [("harvest", 1), ("new_grow", 2), ("moved", 2)])
 def test_notes_that_end_a_baseline(rig, tent, note, reminders):
     rig.confirmed().feed(1)
-    before = len(tent.episodes.undelivered("log"))
+    before = len(tent.alerts.undelivered("log"))
     tent.note("Tent", note)
     assert statuses(rig.feed(4, every=10)) == {"learning"}
-    assert len(tent.episodes.undelivered("log")) - before == reminders
+    assert len(tent.alerts.undelivered("log")) - before == reminders
 
 
 @pytest.mark.parametrize("jump", [timedelta(days=-9000), timedelta(hours=-1), timedelta(days=9000)])
@@ -206,7 +206,7 @@ def test_a_clock_that_jumps_loses_nothing_and_alerts_once(rig, tent, jump):
 
 def test_a_snooze_does_not_outlast_a_clock_set_back(rig, tent):
     tent.snooze("Tent", 1)
-    state = tent.history.camera("Tent").state
+    state = tent.history.cameras.get("Tent").state
     assert [state.is_snoozed(time.time() + shift) for shift in (0, 3700, -86400)] == [True, False, False]
 
 

@@ -10,6 +10,7 @@ from grow_narrator.evals.packs.workshop import Workshop
 from grow_narrator.evals.scenes import scene_jpeg
 from grow_narrator.narrator.tent import walk
 from grow_narrator.narrator.tent.queue_order import by_uncertainty_and_variety
+from grow_narrator.narrator.tent.shadow import shadow_report
 from grow_narrator.verdicts.host.errors import InputError
 from grow_narrator.verdicts.pack_cards import SHIPPED_PACKS, Card
 
@@ -173,7 +174,7 @@ def test_agreement_or_the_growers_word_makes_a_training_example(always_thrips, o
         ("spider_mites", "confirmed", False),
     ]
     assert all(one.path.stat().st_size for one in samples)
-    assert tent.walks.examples.shadow_report()["cannabis"]["walk-throughs"] == {
+    assert shadow_report(tent.history)["cannabis"]["walk-throughs"] == {
         "agreed": 1,
         "disagreed": 1,
         "unsure": 0,

@@ -78,7 +78,7 @@ def test_a_watched_folder_takes_each_whole_file_once(tent, tmp_path, monkeypatch
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content)
         time.sleep(0.05)
-        return [reading.source for reading in tent.poll("t")] if tent.history.cameras() else None, str(path)
+        return [reading.source for reading in tent.sources.poll("t")] if tent.history.cameras.all() else None, str(path)
 
     put(200, scene_jpeg(seed=1))
     _, recent = put(3, scene_jpeg(seed=2))
@@ -86,14 +86,14 @@ def test_a_watched_folder_takes_each_whole_file_once(tent, tmp_path, monkeypatch
     assert put(2, FRAME[:4000])[0] == [recent]
     taken, whole = put(2, FRAME)
     assert taken == [whole]
-    assert list(tent.poll("t")) == []
+    assert list(tent.sources.poll("t")) == []
 
 
 def test_a_camera_never_reads_the_frames_that_it_stored(tent, tmp_path, monkeypatch):
     monkeypatch.setattr(folder_source, "SETTLE_SECONDS", 0)
     (tmp_path / "a.jpg").write_bytes(FRAME)
     tent.add_camera("t", str(tmp_path))
-    assert [len(list(tent.poll("t"))) for _ in range(2)] == [1, 0]
+    assert [len(list(tent.sources.poll("t"))) for _ in range(2)] == [1, 0]
     assert tent.frames.folder.is_relative_to(tmp_path) and list(tent.frames.folder.rglob("*.jpg"))
 
 
@@ -156,9 +156,9 @@ def test_a_dead_camera_is_reported_once_and_without_its_password(tent, serve, an
             tent.check_now("t")
         answers.pop(0)
     assert tent.status("t").fault == "no_picture"
-    assert SECRET not in f"{failure.value} {tent.status('t')} {tent.history.page()} {tent.history.camera('t')}"
+    assert SECRET not in f"{failure.value} {tent.status('t')} {tent.history.page()} {tent.history.cameras.get('t')}"
     assert tent.check_now("t").fault is None
-    assert [alert.kind for alert in tent.episodes.undelivered("log")] == ["fault", "fault_cleared", "learning"]
+    assert [alert.kind for alert in tent.alerts.undelivered("log")] == ["fault", "fault_cleared", "learning"]
 
 
 def test_a_camera_off_the_lan_is_not_called(serve, monkeypatch):
@@ -251,7 +251,7 @@ def test_ntfy_gets_the_photo_or_else_the_words(open_tent, make_rig, serve):
     (_, query, photo, token), (method, _, words, _) = received
     assert query["title"][0].startswith("Zelt ü & Co: ") and photo[:2] == b"\xff\xd8" and token == "Bearer tk"
     assert (method, words.decode()) == ("POST", query["message"][0])
-    assert tent.episodes.undelivered("ntfy") == []
+    assert tent.alerts.undelivered("ntfy") == []
 
 
 def test_a_name_is_one_camera_however_its_accent_is_stored(tent):

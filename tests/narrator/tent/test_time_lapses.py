@@ -22,7 +22,7 @@ def replay(tent):
     def run(folder, until):
         archive = Replay(tent, folder, folder.name, "cannabis", until and date.fromisoformat(until))
         readings = [archive.read(file) for file in archive.files]
-        alerts = [alert for reading in readings for alert in tent.episodes.alerts_of(reading.id)]
+        alerts = [alert for reading in readings for alert in tent.alerts.of_reading(reading.id)]
         return readings, [(alert.kind, str(alert.time.date())) for alert in alerts if alert.kind != "learning"]
 
     return run

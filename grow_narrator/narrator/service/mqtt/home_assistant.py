@@ -43,7 +43,7 @@ class HomeAssistant:
         while not stop.wait(0.5):
             with suppress(NarratorError):  # The broker or the history is away, and `seen` still differs next time.
                 session = (self._broker.connections, self._births)
-                now = (session, self._tent.history.last_event(), time.monotonic() // REFRESH_SECONDS)
+                now = (session, self._tent.history.events.latest_id(), time.monotonic() // REFRESH_SECONDS)
                 if self._broker.is_connected and now != seen:
                     if (session,) != seen[:1]:
                         self._sent.clear()
@@ -94,7 +94,7 @@ class HomeAssistant:
                         f"{topic}/photo", self._tent.pictures.jpeg(status.reading.id, "marked"), retain=True
                     )
                 self._sent[f"{topic}/photo"] = status.reading.id
-        for camera_id in self._tent.history.removed_cameras():
+        for camera_id in self._tent.history.cameras.removed():
             for topic in (
                 self._config_topic(camera_id),
                 *(f"{self._root}/{camera_id}/{end}" for end in ("state", "report", "photo")),

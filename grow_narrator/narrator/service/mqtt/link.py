@@ -8,7 +8,8 @@ import threading
 from collections.abc import Callable
 
 from grow_narrator.narrator.service.mqtt.broker import Broker
-from grow_narrator.narrator.service.mqtt.farm import FarmDevice, FarmNarrator
+from grow_narrator.narrator.service.mqtt.farm_device import FarmDevice
+from grow_narrator.narrator.service.mqtt.farm_narrator import FarmNarrator
 from grow_narrator.narrator.service.mqtt.home_assistant import HomeAssistant
 from grow_narrator.narrator.service.tent import Tent
 from grow_narrator.narrator.tent.notifiers import Notice

@@ -11,7 +11,7 @@ from grow_narrator.verdicts.chain.camera import signals
 from grow_narrator.verdicts.chain.camera.lessons import Lessons, Levels
 from grow_narrator.verdicts.chain.camera.look import FEATURES, Look
 from grow_narrator.verdicts.chain.camera.trends import DAY, FEWEST_FRAMES, STRONG_FROM, SUDDEN_HOURS, Sample, Trends
-from grow_narrator.verdicts.host.onnx_session import Floats
+from grow_narrator.verdicts.host.vectors import Floats
 from grow_narrator.verdicts.verdict import Change, Reason
 
 Stage = Literal["vegetative", "flower", "late_flower", "harvested"]

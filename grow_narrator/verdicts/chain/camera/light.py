@@ -4,7 +4,7 @@ import numpy as np
 from PIL import Image
 
 from grow_narrator.verdicts.chain.preprocess import Pixels
-from grow_narrator.verdicts.host.onnx_session import Floats
+from grow_narrator.verdicts.host.vectors import Floats
 from grow_narrator.verdicts.verdict import Reason
 
 DARK_MEAN_BELOW = 25

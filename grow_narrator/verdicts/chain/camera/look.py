@@ -12,7 +12,7 @@ from grow_narrator.verdicts.chain.backbone import LAST_LAYER, WIDTH, Backbone
 from grow_narrator.verdicts.chain.camera.light import lamp_colour, leaf_mask, why_unreadable
 from grow_narrator.verdicts.chain.heads import on_one_thread
 from grow_narrator.verdicts.chain.preprocess import SIDE
-from grow_narrator.verdicts.host.onnx_session import Floats
+from grow_narrator.verdicts.host.vectors import Floats, unit
 from grow_narrator.verdicts.verdict import Reason
 
 GRID = 8
@@ -129,8 +129,7 @@ def _cell_features(tokens: Floats) -> Floats:
     side = round((len(tokens) - 1) ** 0.5)
     with on_one_thread():
         cells = _by_cell(tokens[1:, LAST_LAYER].reshape(side, side, -1)) @ _projection()
-    unit: Floats = cells / np.linalg.norm(cells, axis=2, keepdims=True)
-    return unit
+    return unit(cells)
 
 
 @cache

@@ -8,7 +8,7 @@ import numpy as np
 from grow_narrator.verdicts.chain.camera.light import hue_of
 from grow_narrator.verdicts.chain.camera.look import FEATURES, GRID, MOSTLY_CLIPPED, OUTLINE, Look
 from grow_narrator.verdicts.chain.heads import on_one_thread
-from grow_narrator.verdicts.host.onnx_session import Floats
+from grow_narrator.verdicts.host.vectors import Floats
 from grow_narrator.verdicts.region import Region
 
 SMALLEST_CANOPY = 0.005

@@ -1,5 +1,6 @@
 """From single frames' signals to changes that last: a day's medians, an allowance for growth, and hysteresis."""
 
+from collections.abc import Iterable
 from statistics import median
 
 from pydantic import BaseModel
@@ -25,6 +26,14 @@ DAY, FEWEST_IN_A_DAY, FEWEST_FRAMES, SUDDEN_HOURS, STEP_HOURS = 24, 5, 3, 1, 0.2
 def _upper(day: list[float]) -> float:
     """The day's upper quartile, or the latest frames if they are higher."""
     return max(sorted(day)[3 * len(day) // 4], *day[-FEWEST_FRAMES:])
+
+
+def _by_kind(rows: Iterable[Levels]) -> dict[Change, list[float]]:
+    days: dict[Change, list[float]] = {}
+    for row in rows:
+        for kind, score in row.items():
+            days.setdefault(kind, []).append(score)
+    return days
 
 
 class Sample(BaseModel):
@@ -63,8 +72,8 @@ class Trends(BaseModel):
         """Open and clear changes. A slow one takes a day's median, and a strong one an hour."""
         rows = [self.scores(sample) for sample in self.samples]
         latest = self._last_hour()
-        for kind, level in self.levels().items():
-            day = [row[kind] for row in rows if kind in row]
+        for kind, day in _by_kind(rows).items():
+            level = median(day)
             hour = [row[kind] for row in rows[-latest:] if kind in row] if latest else []
             if kind in self.excused:
                 self.excused[kind] = min(self.excused[kind], max(_upper(day), 0))
@@ -93,14 +102,12 @@ class Trends(BaseModel):
         return {kind: score / self.relaxed.get(kind, 1) for kind, score in scores.items()}
 
     def levels(self) -> Levels:
-        rows = [self.scores(sample) for sample in self.samples]
-        kinds = dict.fromkeys(kind for row in rows for kind in row)
-        return {kind: median(row[kind] for row in rows if kind in row) for kind in kinds}
+        return {kind: median(day) for kind, day in _by_kind(map(self.scores, self.samples)).items()}
 
     def excuse_all(self) -> Levels:
         """What it would take to let the open changes pass."""
-        rows = [self.scores(sample) for sample in self.samples]
-        return {kind: _upper([row[kind] for row in rows if kind in row] or [0]) for kind in self.changes}
+        days = _by_kind(map(self.scores, self.samples))
+        return {kind: _upper(days.get(kind, [0])) for kind in self.changes}
 
     def forget_shape(self) -> None:
         """After the grower has cut or bent the plants. Colour is still watched as before."""

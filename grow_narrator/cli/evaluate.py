@@ -1,13 +1,12 @@
-"""`narrator eval` and `narrator bench`."""
+"""`narrator eval`."""
 
-from enum import StrEnum
-from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Exit, Option
+from typer import Exit, Option
 
 from grow_narrator.cli import options
+from grow_narrator.cli.opening import open_narrator
 from grow_narrator.cli.terminal import print_json, progress, say
 
 
@@ -37,11 +36,10 @@ def evaluate(
     from grow_narrator.evals.narration.cases import Case, seeded_cases
     from grow_narrator.evals.narration.suite import run_suite
     from grow_narrator.narrator.language.model_files import DEFAULT_MODEL
-    from grow_narrator.narrator.service.narrator import Narrator
     from grow_narrator.verdicts.host.errors import InputError
     from grow_narrator.verdicts.host.files import write_text
 
-    narrator = Narrator(mode=mode, model=model, server_url=server, cache=False)
+    narrator = open_narrator(mode=mode, model=model, server_url=server, no_cache=True)
     chosen = seeded_cases(narrator.catalogue, None if everything else count, seed, questions=not no_questions)
     for entry in read_entries(cases) if cases else ():
         try:
@@ -72,44 +70,3 @@ def evaluate(
     if write_baseline:
         write_text(write_baseline, reports.as_baseline(run))
     raise Exit(0 if run.passed else 1)
-
-
-class Section(StrEnum):
-    narration = "narration"
-    every_kind = "every-kind"
-    photos = "photos"
-    commands = "commands"
-    tent = "tent"
-    endurance = "endurance"
-    server = "server"
-    interfaces = "interfaces"
-    tui = "tui"
-
-
-_MODULES = {"every_kind": "narration", "endurance": "tent", "interfaces": "server"}
-
-
-def bench(
-    sections: Annotated[list[Section] | None, Argument(help="All of them, if left out.", show_default=False)] = None,
-    rounds: Annotated[int, Option(min=1, max=100, help="Timed rounds of each comparison.")] = 12,
-    large: Annotated[bool, Option("--large", help="1,000 photos, 10,000 verdicts and 10,000 frames.")] = False,
-    photo: Annotated[Path | None, Option(help="Time this photo, at each size, instead of a pattern.")] = None,
-    tone: options.Tone = None,
-    model: options.Model = None,
-    as_json: Annotated[bool, Option("--json", help="Print the figures as JSON.")] = False,
-) -> None:
-    """Time the product beside the usual way of doing the same job. Figures are medians."""
-    from grow_narrator.evals.bench.timing import Bench
-    from grow_narrator.narrator.service.narrator import Narrator
-
-    narrator = Narrator(mode="guided", tone=tone, model=model, cache=False)
-    everything: dict[str, Any] = {"model": narrator.settings.model, "threads": narrator.settings.threads}
-    for section in sections or Section:
-        module = import_module(f"grow_narrator.evals.bench.{_MODULES.get(section.name, section.name)}")
-        everything |= (figures := getattr(module, f"bench_{section.name}")(Bench(narrator, rounds, large, photo)))
-        if not as_json:
-            say(f"{section.value}: {narrator.settings.model}, {narrator.settings.threads} threads", "bold")
-            for name, row in figures.items():
-                say(f"  {name}: {', '.join(f'{key} {value}' for key, value in row.items())}".replace("_", " "))
-    if as_json:
-        print_json(everything)

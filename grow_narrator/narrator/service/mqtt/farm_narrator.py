@@ -1,4 +1,4 @@
-"""A farm: devices publish verdicts, and narrators share them out through one subscription."""
+"""A farm's narrator, which takes its share of the devices' verdicts through one subscription."""
 
 import hashlib
 import json
@@ -7,7 +7,6 @@ import queue
 import threading
 import uuid
 from collections import OrderedDict
-from contextlib import suppress
 from typing import Any
 
 from paho.mqtt.client import MQTTMessage
@@ -83,27 +82,3 @@ class FarmNarrator:
             return {"source": sender, "error": "The narrator failed on this message. Its log has the details."}
         narration = reading.narration and reading.narration.to_json()
         return {"source": sender, "id": message_id or spare_id, "verdict": verdict.to_json(), "narration": narration}
-
-
-class FarmDevice:
-    """Publishes this home's camera verdicts in order. Its place is stored, so an outage loses none."""
-
-    def __init__(self, tent: Tent, broker: Broker, prefix: str, device: str) -> None:
-        self._history = tent.history
-        self._broker = broker
-        self._topic = f"{prefix}/verdicts/{device}"
-        self._history.database.all("INSERT OR IGNORE INTO cursors VALUES ('mqtt', ?)", self._history.next_id() - 1)
-
-    def run(self, stop: threading.Event) -> None:
-        database = self._history.database
-        while not stop.wait(RETRY_SECONDS):
-            with suppress(NarratorError):
-                live = {one.id for one in self._history.cameras() if one.settings.is_live}
-                for row in database.all(
-                    "SELECT id, camera, taken, verdict FROM readings "
-                    "WHERE id > (SELECT reading FROM cursors WHERE name = 'mqtt') ORDER BY id LIMIT 500"
-                ):
-                    if row["camera"] in live:
-                        message = {"id": f"{row['id']}-{row['taken']:.0f}", "verdict": json.loads(row["verdict"])}
-                        self._broker.publish(self._topic, json.dumps(message))
-                    database.all("UPDATE cursors SET reading = ? WHERE name = 'mqtt'", row["id"])

@@ -1,0 +1,52 @@
+"""`narrator bench`."""
+
+from enum import StrEnum
+from importlib import import_module
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from grow_narrator.cli import options
+from grow_narrator.cli.opening import open_narrator
+from grow_narrator.cli.terminal import print_json, say
+
+
+class Section(StrEnum):
+    narration = "narration"
+    every_kind = "every-kind"
+    photos = "photos"
+    commands = "commands"
+    tent = "tent"
+    endurance = "endurance"
+    server = "server"
+    interfaces = "interfaces"
+    tui = "tui"
+
+
+_MODULES = {"every_kind": "narration", "endurance": "tent", "interfaces": "server"}
+
+
+def bench(
+    sections: Annotated[list[Section] | None, Argument(help="All of them, if left out.", show_default=False)] = None,
+    rounds: Annotated[int, Option(min=1, max=100, help="Timed rounds of each comparison.")] = 12,
+    large: Annotated[bool, Option("--large", help="1,000 photos, 10,000 verdicts and 10,000 frames.")] = False,
+    photo: Annotated[Path | None, Option(help="Time this photo, at each size, instead of a pattern.")] = None,
+    tone: options.Tone = None,
+    model: options.Model = None,
+    as_json: Annotated[bool, Option("--json", help="Print the figures as JSON.")] = False,
+) -> None:
+    """Time the product beside the usual way of doing the same job. Figures are medians."""
+    from grow_narrator.evals.bench.timing import Bench
+
+    narrator = open_narrator(mode="guided", tone=tone, model=model, no_cache=True)
+    everything: dict[str, Any] = {"model": narrator.settings.model, "threads": narrator.settings.threads}
+    for section in sections or Section:
+        module = import_module(f"grow_narrator.evals.bench.{_MODULES.get(section.name, section.name)}")
+        everything |= (figures := getattr(module, f"bench_{section.name}")(Bench(narrator, rounds, large, photo)))
+        if not as_json:
+            say(f"{section.value}: {narrator.settings.model}, {narrator.settings.threads} threads", "bold")
+            for name, row in figures.items():
+                say(f"  {name}: {', '.join(f'{key} {value}' for key, value in row.items())}".replace("_", " "))
+    if as_json:
+        print_json(everything)

@@ -1,0 +1,27 @@
+"""`narrator service`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option, Typer
+
+from grow_narrator.cli.terminal import say
+
+app = Typer(help="Keep `narrator serve` running under systemd.", no_args_is_help=True)
+
+
+@app.command()
+def install(
+    host: Annotated[str | None, Option(help="0.0.0.0 opens it to the LAN, with a key.")] = None,
+    port: Annotated[int | None, Option(min=1, max=65535)] = None,
+    to: Annotated[Path | None, Option(help="Write the unit here instead.")] = None,
+) -> None:
+    """Write a systemd unit for this installation, and say how to start it."""
+    from grow_narrator.narrator.service import systemd
+    from grow_narrator.verdicts.host.files import write_text
+
+    target = (to / systemd.NAME if to.is_dir() else to) if to else systemd.default_place()
+    write_text(target, systemd.unit(host, port))
+    say(f"Wrote {target}. To start it now and at each boot:")
+    for command in systemd.commands_to_start():
+        say(f"  {command}")

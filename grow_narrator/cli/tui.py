@@ -1,0 +1,19 @@
+"""`narrator tui`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+if TYPE_CHECKING:
+    pass
+
+
+def tui(
+    photo: Annotated[Path | None, Argument(help="Open this photo first.", show_default=False)] = None,
+    url: Annotated[str | None, Option(help="Use the server at this address. NARRATOR_KEY holds its key.")] = None,
+) -> None:
+    """See and do everything in the terminal."""
+    from grow_narrator.tui.app import NarratorApp
+
+    NarratorApp(url, photo).run()

@@ -1,0 +1,35 @@
+"""A farm's device, which publishes this home's camera verdicts for others to narrate."""
+
+import json
+import threading
+from contextlib import suppress
+
+from grow_narrator.narrator.service.mqtt.broker import Broker
+from grow_narrator.narrator.service.tent import Tent
+from grow_narrator.verdicts.host.errors import NarratorError
+
+TICK_SECONDS = 1
+
+
+class FarmDevice:
+    """They go in order, and its place is stored, so an outage loses none."""
+
+    def __init__(self, tent: Tent, broker: Broker, prefix: str, device: str) -> None:
+        self._history = tent.history
+        self._broker = broker
+        self._topic = f"{prefix}/verdicts/{device}"
+        self._history.database.all("INSERT OR IGNORE INTO cursors VALUES ('mqtt', ?)", self._history.next_id() - 1)
+
+    def run(self, stop: threading.Event) -> None:
+        database = self._history.database
+        while not stop.wait(TICK_SECONDS):
+            with suppress(NarratorError):
+                live = {one.id for one in self._history.cameras.all() if one.settings.is_live}
+                for row in database.all(
+                    "SELECT id, camera, taken, verdict FROM readings "
+                    "WHERE id > (SELECT reading FROM cursors WHERE name = 'mqtt') ORDER BY id LIMIT 500"
+                ):
+                    if row["camera"] in live:
+                        message = {"id": f"{row['id']}-{row['taken']:.0f}", "verdict": json.loads(row["verdict"])}
+                        self._broker.publish(self._topic, json.dumps(message))
+                    database.all("UPDATE cursors SET reading = ? WHERE name = 'mqtt'", row["id"])
