@@ -13,25 +13,28 @@ from grow_narrator.cli.terminal import print_json, say
 
 
 class Section(StrEnum):
+    """Each is the name of a module in evals/bench."""
+
     narration = "narration"
     every_kind = "every-kind"
+    formats = "formats"
     photos = "photos"
-    commands = "commands"
-    tent = "tent"
+    start_up = "start-up"
+    verdicts = "verdicts"
+    features = "features"
+    frames = "frames"
     endurance = "endurance"
+    packs = "packs"
     server = "server"
-    interfaces = "interfaces"
     tui = "tui"
-
-
-_MODULES = {"every_kind": "narration", "endurance": "tent", "interfaces": "server"}
 
 
 def bench(
     sections: Annotated[list[Section] | None, Argument(help="All of them, if left out.", show_default=False)] = None,
     rounds: Annotated[int, Option(min=1, max=100, help="Timed rounds of each comparison.")] = 12,
-    large: Annotated[bool, Option("--large", help="1,000 photos, 10,000 verdicts and 10,000 frames.")] = False,
+    large: Annotated[bool, Option("--large", help="1,000 photos, 10,000 verdicts and five years of history.")] = False,
     photo: Annotated[Path | None, Option(help="Time this photo, at each size, instead of a pattern.")] = None,
+    labelled: Annotated[Path | None, Option(help="Labelled tomato photos, for timing packs.")] = None,
     tone: options.Tone = None,
     model: options.Model = None,
     as_json: Annotated[bool, Option("--json", help="Print the figures as JSON.")] = False,
@@ -42,8 +45,8 @@ def bench(
     narrator = open_narrator(mode="guided", tone=tone, model=model, no_cache=True)
     everything: dict[str, Any] = {"model": narrator.settings.model, "threads": narrator.settings.threads}
     for section in sections or Section:
-        module = import_module(f"grow_narrator.evals.bench.{_MODULES.get(section.name, section.name)}")
-        everything |= (figures := getattr(module, f"bench_{section.name}")(Bench(narrator, rounds, large, photo)))
+        module = import_module(f"grow_narrator.evals.bench.{section.name}")
+        everything |= (figures := module.run(Bench(narrator, rounds, large, photo, labelled)))
         if not as_json:
             say(f"{section.value}: {narrator.settings.model}, {narrator.settings.threads} threads", "bold")
             for name, row in figures.items():

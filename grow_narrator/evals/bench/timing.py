@@ -13,6 +13,7 @@ from statistics import median
 from typing import Any
 
 from grow_narrator.narrator.service.narrator import Narrator
+from grow_narrator.verdicts.host.downloads import model_path
 from grow_narrator.verdicts.host.errors import ModelError
 
 Figures = dict[str, dict[str, Any]]
@@ -26,6 +27,13 @@ class Bench:
     rounds: int
     large: bool
     photo: Path | None = None
+    labelled: Path | None = None
+    """Tomato photos to train and test a pack on."""
+
+    def sizes(self, most: int) -> tuple[int, ...]:
+        """One, and then two sizes that are ten times apart. Unless `large`, they are a tenth as big."""
+        most = most if self.large else most // 10
+        return 1, most // 10, most
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -64,6 +72,15 @@ def command_seconds(*command: str | Path) -> float:
     if done.returncode:
         raise ModelError(f"A timed command failed: {done.stderr[-300:]}", "Nothing was timed.")
     return time.perf_counter() - started
+
+
+def cold_and_warm_ms(home: Path, *arguments: str | Path) -> dict[str, float]:
+    """Cold is as after a restart: the models must be read from the disk, and no narration is stored."""
+    (home / "narrations.sqlite").unlink(missing_ok=True)
+    for path in model_path("").glob("*.*"):
+        with path.open("rb") as file:
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+    return {f"command_{state}": ms([command_seconds(*NARRATOR, *arguments)]) for state in ("cold", "warm")}
 
 
 def resident_mb(pid: int | str = "self") -> float:

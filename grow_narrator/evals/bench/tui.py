@@ -1,23 +1,14 @@
-"""The TUI, in a real pseudo-terminal: from its start to its first screen, and from a key to the screen's answer."""
+"""The TUI: from its start to its first screen, from a key to the screen's answer, and from a photo to its reading."""
 
-import fcntl
-import os
-import pty
-import select
-import struct
-import subprocess
 import sys
-import termios
 import threading
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 
-from grow_narrator.evals.bench.server import our_server
-from grow_narrator.evals.bench.tent import confirmed_camera
+from grow_narrator.evals.bench.inputs import A_WEEK, FIVE_YEARS, SIZES, camera_sized, confirmed_camera, lengthen_history
+from grow_narrator.evals.bench.servers import our_server
+from grow_narrator.evals.bench.terminal import Terminal, in_a_terminal
 from grow_narrator.evals.bench.timing import NARRATOR, Bench, Figures, ms, over_floor, scratch_home
 from grow_narrator.narrator.service.narrator import Narrator
-from grow_narrator.verdicts.host.errors import ModelError
 
 _EMPTY_APP = """
 from textual.app import App
@@ -30,48 +21,16 @@ Empty().run()
 _DOWN, _UP, _LEFT = b"\x1b[B", b"\x1b[A", b"\x1b[D"
 
 
-class _Terminal:
-    def __init__(self, keyboard: int) -> None:
-        self._keyboard = keyboard
-
-    def seconds_until(self, shown: bytes, key: bytes = b"") -> float:
-        started, output = time.perf_counter(), b""
-        os.write(self._keyboard, key)
-        while shown not in output:
-            if not select.select([self._keyboard], [], [], 60)[0]:
-                raise ModelError(f"The TUI never showed {shown!r}", "Nothing was timed.")
-            output += os.read(self._keyboard, 1 << 16)
-        return time.perf_counter() - started
-
-    def settle(self) -> None:
-        while select.select([self._keyboard], [], [], 0.2)[0]:
-            os.read(self._keyboard, 1 << 16)
-
-
-@contextmanager
-def _in_a_terminal(command: Sequence[str]) -> Iterator[_Terminal]:
-    keyboard, screen = pty.openpty()
-    fcntl.ioctl(screen, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 0, 0))
-    environment = os.environ | {"TERM": "xterm-256color", "NARRATOR_PICTURES": "blocks"}
-    with subprocess.Popen(command, stdin=screen, stdout=screen, stderr=screen, env=environment) as process:
-        try:
-            yield _Terminal(keyboard)
-        finally:
-            process.kill()
-            os.close(keyboard)
-            os.close(screen)
-
-
 def _first_screen(*command: str) -> float:
     started = time.perf_counter()
-    with _in_a_terminal(command) as terminal:
+    with in_a_terminal(command) as terminal:
         terminal.seconds_until(b"Grow Narrator")
         return time.perf_counter() - started
 
 
-def bench_tui(bench: Bench) -> Figures:
+def run(bench: Bench) -> Figures:
     figures: Figures = {}
-    with scratch_home(bench), our_server("--no-cache") as (http, _):
+    with scratch_home(bench) as home, our_server("--no-cache") as (http, _):
         figures["first_screen"] = over_floor(
             lambda: _first_screen(*NARRATOR, "tui"),
             lambda: _first_screen(sys.executable, "-c", _EMPTY_APP),
@@ -83,10 +42,15 @@ def bench_tui(bench: Bench) -> Figures:
             while not stop.is_set():
                 http.post("/api/v1/ask", json={"questions": [""]})
 
-        for total in (2, 16):
+        for name, size in SIZES.items():
+            (photo := home / "photo.jpg").write_bytes(camera_sized(bench.photo, size))
+            with in_a_terminal((*NARRATOR, "tui", str(photo))) as terminal:
+                figures[f"tui_photo_of_{name}_ms"] = {"start_to_reading": ms([terminal.seconds_until(b"Verdict JSON")])}
+        for total, readings in ((2, A_WEEK), (16, FIVE_YEARS if bench.large else 10 * A_WEEK)):
             for number in range(len(tent.history.cameras.all()), total):
                 confirmed_camera(tent, f"Tent {number:02}", wilts=number == 0)
-            with _in_a_terminal((*NARRATOR, "tui")) as terminal:
+            lengthen_history(tent, "Tent 00", readings)
+            with in_a_terminal((*NARRATOR, "tui")) as terminal:
                 cards = terminal.seconds_until(b"Tent 01")
                 stop.clear()
                 (writer := threading.Thread(target=keep_the_model_writing)).start()
@@ -96,14 +60,14 @@ def bench_tui(bench: Bench) -> Figures:
                     stop.set()
                     writer.join()
             row = {f"{name}_median": ms(times) for name, times in keys.items()}
-            figures[f"{total}_cameras_while_the_model_writes_ms"] = row | {
+            figures[f"{total}_cameras_and_{readings}_readings_while_the_model_writes_ms"] = row | {
                 "slowest_key": round(1000 * max(map(max, keys.values()))),
                 "start_to_cards": round(1000 * cards),
             }
     return figures
 
 
-def _key_times(terminal: _Terminal, rounds: int) -> dict[str, list[float]]:
+def _key_times(terminal: Terminal, rounds: int) -> dict[str, list[float]]:
     def press(key: bytes, shown: bytes) -> float:
         terminal.settle()
         return terminal.seconds_until(shown, key)
