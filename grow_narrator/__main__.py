@@ -1,3 +1,3 @@
-from grow_narrator.cli.app import main
+from grow_narrator.cli.main import main
 
 main()

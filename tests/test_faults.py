@@ -60,7 +60,7 @@ def test_an_interrupted_conversion(models, cli, tmp_path, ending):
     pause = (
         "import pathlib, signal, time; signal.signal(2, signal.default_int_handler);"
         "pathlib.Path.replace = lambda *_: print(flush=True) or time.sleep(600);"
-        "from grow_narrator.cli.app import main; main()"
+        "from grow_narrator.cli.main import main; main()"
     )
     for name in ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"):
         hub_file(SMALL_MODEL, name)

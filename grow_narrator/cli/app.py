@@ -1,17 +1,8 @@
 """The `narrator` command. Only the command that is named gets loaded, and it imports what it needs when it runs."""
 
-import gc
-import io
-import logging
-import os
-import sys
 from importlib import import_module
 
 import typer
-
-from grow_narrator.cli.terminal import warn
-from grow_narrator.verdicts.host.errors import NarratorError
-from grow_narrator.verdicts.host.npu import big_cores, is_rk3588
 
 _PANELS = {
     "Photos and verdicts": {
@@ -62,26 +53,3 @@ def build_app(wanted: str | None = None) -> typer.Typer:
         else:
             app.command(name, rich_help_panel=panel)(command)
     return app
-
-
-def main() -> None:
-    # Starting up makes many objects and no garbage, and collecting at Python's usual pace is a tenth of its time.
-    gc.set_threshold(50_000, 10, 10)
-    log = logging.getLogger("grow_narrator")
-    log.setLevel(logging.INFO)
-    log.addHandler(logging.StreamHandler())
-    # One little core among llama.cpp's threads would hold the big ones to its pace.
-    if is_rk3588() and (cores := big_cores()):
-        os.sched_setaffinity(0, cores)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # A terminal that is not UTF-8 still gets its answer.
-    try:
-        build_app(next(iter(sys.argv[1:]), None))()
-    except NarratorError as error:
-        warn(str(error))
-        sys.exit(2)
-    except (OSError, MemoryError) as error:  # Such as output that was sent to a full disk.
-        warn(f"Cannot go on: {str(error) or 'out of memory'}. Check the paths, the free space and the memory.")
-        os._exit(2)  # A usual exit would try the failed output again.
-    finally:
-        gc.freeze()  # Spares the last collection, of objects that are about to go anyway.

@@ -1,5 +1,6 @@
 """Judging a pack on a golden set, through the same gates that a grower's photo passes."""
 
+import random
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,6 +23,8 @@ from grow_narrator.verdicts.pack_cards import Card
 from grow_narrator.verdicts.verdict import Verdict
 
 CASTS = {"amber": (1, 0.8, 0.5), "purple": (1, 0.65, 1), "blue": (0.65, 0.8, 1)}
+PHOTOS_UNDER_CASTS = 60
+"""Each takes six more runs of the backbone, for figures that decide nothing."""
 
 
 class _Contender:
@@ -98,12 +101,15 @@ def run_golden_set(
 
     new = contenders[0]
     under_casts: dict[str, list[Outcome]] = {}
+    for_casts = set(random.Random(0).sample(real, min(len(real), PHOTOS_UNDER_CASTS)))
     sides = {WORKING_SIDE, *(side_wanted_by(contender.card) for contender in contenders)}
     for sample in progress(real, "Testing"):
         pictures = {side: decode(sample.path, side) for side in sides}
         view = chain.look(pictures[WORKING_SIDE])
         for contender in contenders:
             contender.record(sample, view, pictures[side_wanted_by(contender.card)])
+        if sample not in for_casts:
+            continue
         picture = np.asarray(pictures[side_wanted_by(new.card)])
         for name, gains in CASTS.items():
             tinted = Image.fromarray((picture * gains).astype(np.uint8))

@@ -137,7 +137,7 @@ class Reviews:
     def _calm(self, camera_id: int, gate: HealthGate) -> Marked:
         rows = self._database.all(
             "SELECT levels, evidence FROM readings WHERE camera = ? AND status = 'healthy' AND id >= ? "
-            "AND evidence NOT NULL ORDER BY taken DESC LIMIT ?",
+            "AND evidence NOT NULL ORDER BY id DESC LIMIT ?",
             camera_id,
             gate.view_from or 0,
             CALM_FRAMES,

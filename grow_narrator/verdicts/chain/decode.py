@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ import pillow_heif
 from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from grow_narrator.verdicts.host.errors import PhotoError
+from grow_narrator.verdicts.host.memory import using_much_memory
 from grow_narrator.verdicts.region import Region
 
 pillow_heif.register_heif_opener()
@@ -17,6 +19,8 @@ Photo = str | Path | bytes | Image.Image
 
 FORMATS = ("JPEG", "PNG", "WEBP", "HEIF", "AVIF", "TIFF", "BMP", "GIF")
 MAX_PIXELS = 120_000_000
+MAX_ELONGATION = 20
+_LARGE_PIXELS = 16_000_000
 WORKING_SIDE = 256
 """The short side of the training photos. Every photo passes through this size, as they did."""
 
@@ -32,13 +36,7 @@ def decode(photo: Photo, short_side: int = WORKING_SIDE, name: str | None = None
             # Pillow warns of damaged metadata and of sizes that MAX_PIXELS covers.
             warnings.simplefilter("ignore")
             with Image.open(io.BytesIO(photo) if isinstance(photo, bytes) else photo, formats=FORMATS) as image:
-                if image.width * image.height > MAX_PIXELS:
-                    raise Image.DecompressionBombError
-                size = image.size
-                picture = _reduce(image, short_side)
-                picture.load()
-                picture.info = {"original_size": size}
-                return picture
+                return _read(image, short_side, name)
     except UnidentifiedImageError as error:
         raise PhotoError(f"{name} is not a picture", "Use a JPEG, PNG, WebP or HEIC photo.") from error
     except Image.DecompressionBombError as error:
@@ -61,9 +59,22 @@ def decode_part(
     return _reduce(picture.crop(region.box(*picture.size)), short_side) if region else picture
 
 
-def _reduce(image: Image.Image, short_side: int) -> Image.Image:
+def _read(image: Image.Image, short_side: int, name: str) -> Image.Image:
+    size = image.size
+    if image.width * image.height > MAX_PIXELS:
+        raise Image.DecompressionBombError
+    if max(size) > MAX_ELONGATION * min(size):
+        raise PhotoError(f"{name} is over {MAX_ELONGATION} times as long as it is wide", "Cut out the plant.")
     # A JPEG decodes at up to an eighth of its size for a fraction of the work.
     image.draft(None, (short_side * 5 // 4,) * 2)
+    with using_much_memory() if image.width * image.height > _LARGE_PIXELS else nullcontext():
+        picture = _reduce(image, short_side).copy()
+        image.close()
+    picture.info = {"original_size": size}
+    return picture
+
+
+def _reduce(image: Image.Image, short_side: int) -> Image.Image:
     profile = image.info.get("icc_profile")
     ImageOps.exif_transpose(image, in_place=True)
     image = _opaque_eight_bit(image)
@@ -80,9 +91,10 @@ def _opaque_eight_bit(image: Image.Image) -> Image.Image:
         return Image.fromarray((np.asarray(image) >> 8).astype(np.uint8)).convert("RGB")
     if image.has_transparency_data:
         # Blending would wash out the colour, which is the signal, so only near-invisible pixels go.
-        image = image.convert("RGBA")
-        visible = image.getchannel("A").point(lambda alpha: 255 * (alpha > 32))
-        return Image.composite(image.convert("RGB"), Image.new("RGB", image.size, "white"), visible)
+        image = image if image.mode == "RGBA" else image.convert("RGBA")
+        invisible = image.getchannel("A").point(lambda alpha: 255 * (alpha <= 32))
+        image = image.convert("RGB")
+        image.paste("white", mask=invisible)
     return image if image.mode in ("RGB", "CMYK") else image.convert("RGB")
 
 

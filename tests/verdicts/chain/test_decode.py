@@ -89,3 +89,11 @@ def test_a_bad_file_is_named_with_its_cause(tmp_path, content, message):
     (tmp_path / "bad.jpg").write_bytes(content)
     with pytest.raises(NarratorError, match=f"bad.jpg .*{message}"):
         decode(tmp_path / "bad.jpg")
+
+
+def test_a_sliver_is_refused_and_a_panorama_is_read(tmp_path):
+    for name, size in {"sliver.png": (1, 70_000), "panorama.png": (6000, 400)}.items():
+        Image.new("RGB", size, "green").save(tmp_path / name)
+    assert decode(tmp_path / "panorama.png").size == (3840, 256)
+    with pytest.raises(NarratorError, match="20 times as long"):
+        decode(tmp_path / "sliver.png")
