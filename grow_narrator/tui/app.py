@@ -1,6 +1,7 @@
 """The application: its connection to the server, what it knows of the cameras, and the ways between screens."""
 
 import asyncio
+import gc
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
@@ -71,6 +72,9 @@ class NarratorApp(App[None]):
     async def on_ready(self) -> None:
         """Only now, with the first screen drawn, is anything slow begun."""
         await self.overview.fill()
+        # From here on, many short collections, and none that goes through all the modules and holds up a key.
+        gc.freeze()
+        gc.set_threshold(2000, 10, 10)
         self.run_worker(self._follow())
         self.run_worker(self._refresh())
         self.theme_changed_signal.subscribe(self, self._remember_theme)

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from grow_narrator.narrator.service.courier import Courier, Send
 from grow_narrator.narrator.service.tent import Tent
 from grow_narrator.narrator.service.watcher import Watcher
+from grow_narrator.verdicts.host.memory import give_back_freed_memory
 
 PATIENCE_SECONDS = 30
 
@@ -14,6 +15,7 @@ PATIENCE_SECONDS = 30
 @contextmanager
 def watching(tent: Tent, watcher: Watcher | None, role: str) -> Iterator[None]:
     """With no watcher, another process has the cameras and their alerts. `role` tells this one apart on a broker."""
+    give_back_freed_memory()
     stop = threading.Event()
     jobs, channels = [], dict[str, Send]()
     if tent.narrator.settings.mqtt_url:

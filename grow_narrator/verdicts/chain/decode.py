@@ -1,6 +1,7 @@
 """Turning a photo, as cameras and editors save it, into a small upright sRGB picture."""
 
 import io
+import threading
 import warnings
 from contextlib import nullcontext
 from pathlib import Path
@@ -10,7 +11,6 @@ import pillow_heif
 from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from grow_narrator.verdicts.host.errors import PhotoError
-from grow_narrator.verdicts.host.memory import using_much_memory
 from grow_narrator.verdicts.region import Region
 
 pillow_heif.register_heif_opener()
@@ -23,6 +23,8 @@ MAX_ELONGATION = 20
 _LARGE_PIXELS = 16_000_000
 WORKING_SIDE = 256
 """The short side of the training photos. Every photo passes through this size, as they did."""
+_one_large_at_a_time = threading.Lock()
+"""Four at once could fill a board's memory."""
 
 
 def decode(photo: Photo, short_side: int = WORKING_SIDE, name: str | None = None) -> Image.Image:
@@ -67,7 +69,7 @@ def _read(image: Image.Image, short_side: int, name: str) -> Image.Image:
         raise PhotoError(f"{name} is over {MAX_ELONGATION} times as long as it is wide", "Cut out the plant.")
     # A JPEG decodes at up to an eighth of its size for a fraction of the work.
     image.draft(None, (short_side * 5 // 4,) * 2)
-    with using_much_memory() if image.width * image.height > _LARGE_PIXELS else nullcontext():
+    with _one_large_at_a_time if image.width * image.height > _LARGE_PIXELS else nullcontext():
         picture = _reduce(image, short_side).copy()
         image.close()
     picture.info = {"original_size": size}

@@ -1,19 +1,14 @@
-"""Keeping a large picture from filling a small board's memory."""
+"""Keeping a long-running process small."""
 
 import ctypes
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 
-_one_at_a_time = threading.Lock()
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
-@contextmanager
-def using_much_memory() -> Iterator[None]:
-    """One thread at a time, and what was used goes back to the system, which glibc would not do by itself."""
-    with _one_at_a_time:
-        try:
-            yield
-        finally:
-            with suppress(AttributeError):
-                ctypes.CDLL(None).malloc_trim(0)
+def give_back_freed_memory() -> None:
+    """Left alone, glibc raises both thresholds after a large picture, and then keeps up to 64 MB for each thread."""
+    with suppress(AttributeError):
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_MMAP_THRESHOLD, 2**20)
+        mallopt(_M_TRIM_THRESHOLD, 4 * 2**20)
