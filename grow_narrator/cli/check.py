@@ -1,5 +1,6 @@
 """`narrator check`: photo to verdict to prose."""
 
+import os
 import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -41,7 +42,7 @@ def check(
     files: list[Path] = []
     for path in photos:
         with printer.one_input(str(path)):
-            found = photos_under(path) if path.is_dir() else [path]
+            found = photos_under(path) if os.path.isdir(path) else [path]  # noqa: PTH112  (Path.is_dir can raise)
             if not found:
                 raise InputError(f"{path} holds no photos", "Use JPEG, PNG, WebP or HEIC files.")
             files += found

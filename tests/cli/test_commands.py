@@ -13,9 +13,9 @@ def test_check_does_every_file_and_names_the_bad_ones(cli, tmp_path, blighted_le
     (folder / "a.jpg").write_bytes(blighted_leaf.read_bytes()[:3000])
     (folder / "b.png").touch()
     (folder / "._c.JPG").touch()
-    done = cli("check", folder, tmp_path / "missing.jpg", "--json")
+    done = cli("check", folder, tmp_path / "missing.jpg", "x" * 300, "--json")
     assert done.returncode == 1
-    assert ["error" in line for line in done.lines] == [True, True, False, True]
+    assert ["error" in line for line in done.lines] == [True, True, False, True, True]
     assert done.lines[2]["verdict"]["conditions"] == ["late_blight"]
     assert done.lines[2]["narration"].keys() == {"text", "mode", "model", "seconds", "cached"}
     assert done.lines[2]["narration"]["mode"] == "guided"

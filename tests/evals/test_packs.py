@@ -183,10 +183,11 @@ def test_a_manifest_as_people_save_it(tmp_path, catalogue, text):
         ('path,label,group\na.jpg,healthy,"one\nb.jpg,healthy,two', "line 3.*quotes"),
         ("Title\npath,label\nleaf, top.jpg,healthy", "line 3: it has more cells"),
         ("path,label,Label\na.jpg,healthy,thrips", "label is there twice"),
+        ("path,label\na\0.jpg,healthy", "line 2.*control character"),
         ("file,class\na.jpg,healthy", "columns path and label"),
         ("path,label\n" + "a.jpg,healthy\n" * 20_001, "limit is 20,000"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_manifest_never_loses_rows_silently(tmp_path, catalogue, rows, cause):
     (tmp_path / "m.csv").write_text(rows)

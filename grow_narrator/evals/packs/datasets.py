@@ -111,6 +111,8 @@ def _sample(row: dict[str, str], manifest: Path, line: int) -> Sample:
     domain, synthetic = as_id(row.get("domain") or "field"), row.get("synthetic", "").lower()
     if not row.get("path") or not row.get("label"):
         raise InputError(f"{where}: the path or the label is empty", "Fill it in, or remove the row.")
+    if "\0" in row["path"]:
+        raise InputError(f"{where}: the path holds a control character", "Type it again.")
     if domain not in ("field", "lab", "fixed_camera"):
         raise InputError(f"{where}: the domain is {domain!r}", "Use field, lab or fixed_camera.")
     if synthetic not in _YES | _NO:

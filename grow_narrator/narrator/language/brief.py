@@ -8,7 +8,8 @@ from grow_narrator.narrator.grounding.checker import Checker
 from grow_narrator.narrator.grounding.report import Problem
 from grow_narrator.narrator.language.grammar import Grammar, as_literal
 from grow_narrator.narrator.language.questions import Question
-from grow_narrator.prompts.loader import listing, render
+from grow_narrator.prompts.lists import listing
+from grow_narrator.prompts.loader import render
 from grow_narrator.verdicts.catalogue import Catalogue, Condition
 from grow_narrator.verdicts.verdict import Verdict
 

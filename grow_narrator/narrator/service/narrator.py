@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 from grow_narrator.narrator.grounding.checker import Checker
 from grow_narrator.narrator.grounding.report import Report
@@ -88,6 +88,8 @@ class Narrator:
         return self.conversation(verdict, tone).reply(ask, on_text)
 
     def conversation(self, verdict: VerdictLike, tone: Tone | None = None) -> "Conversation":
+        if tone and tone not in get_args(Tone):
+            raise InputError(f"The tone {tone!r} is unknown", f"Choose from {', '.join(get_args(Tone))}.")
         return Conversation(self, self.parse(verdict), tone or self.settings.tone)
 
     def verify(self, verdict: VerdictLike, text: str, ask: str | None = None) -> Report:

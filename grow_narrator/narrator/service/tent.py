@@ -164,6 +164,13 @@ class Tent:
             update={"narration": Prose(**self.narrator.word(reading.verdict, wait=False).to_json())}
         )
 
+    def crop_id(self, typed: str | None) -> str | None:
+        """Any plant can be watched or walked through, so an unknown crop is kept. It may be a slip, so that is said."""
+        crop = self.narrator.catalogue.crop_id(typed or "") or None
+        if crop and crop not in {*self.narrator.catalogue.crops, *self.narrator.pack_folders}:
+            log.warning('The crop %r is not in the catalogue, so it is taken as "your plant".', crop)
+        return crop
+
     def _status(self, camera: Camera) -> CameraStatus:
         status = status_of(self.history, camera, time.time())
         if status.reading and status.reading.narration and status.reading.verdict == status.verdict:
@@ -177,10 +184,7 @@ class Tent:
             raise InputError(
                 f"There is no folder{named}", "Give a folder, an http:// or rtsp:// address, or /dev/videoN."
             )
-        crop = self.narrator.catalogue.crop_id(settings.crop or "") or None
-        if crop and crop not in {*self.narrator.catalogue.crops, *self.narrator.pack_folders}:
-            log.warning('The crop %r is not in the catalogue. It is watched all the same, as "your plant".', crop)
-        return settings.model_copy(update={"crop": crop})
+        return settings.model_copy(update={"crop": self.crop_id(settings.crop)})
 
     def _channels(self, camera: Camera) -> Sequence[str]:
         """An archive's alerts are history, and page nobody."""

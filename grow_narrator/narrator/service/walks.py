@@ -33,10 +33,10 @@ class Walks:
         picture = self._history.row(about) if about is not None else None
         if question := walk.next_question(answers):
             return WalkStep(question=question)
-        crop = crop and self._catalogue.crop_id(crop)
+        crop = self._tent.crop_id(crop)
         if picture:
             about, crop = picture["about"] or about, crop or self._history.as_reading(picture).verdict.crop
-        verdict = walk.verdict_from(answers, crop or None, self._catalogue)
+        verdict = walk.verdict_from(answers, crop, self._catalogue)
         with self._history.database.transaction():
             # It belongs to no camera, so that it never stands in for what the camera sees.
             frame = picture and picture["frame"]

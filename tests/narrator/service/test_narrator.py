@@ -51,3 +51,8 @@ def test_stored_text_is_checked_again(home, blight):
 def test_a_damaged_store_costs_only_time(home, blight):
     (home / "narrations.sqlite").write_text("not a database" * 50)
     assert Narrator().narrate(blight).mode == "guided"
+
+
+def test_an_unknown_tone_for_one_call_names_the_choices(narrator, blight):
+    with pytest.raises(NarratorError, match="beginner, expert, brief"):
+        narrator.narrate(blight, tone="loud")
