@@ -15,6 +15,7 @@ from pathlib import Path
 import pytest
 
 from grow_narrator.evals.scenes import scene_jpeg, write_time_lapse
+from grow_narrator.narrator.language.model_files import gguf_file
 from grow_narrator.verdicts.chain.backbone import backbone_file
 from grow_narrator.verdicts.host.downloads import hub_file
 from grow_narrator.verdicts.host.errors import ModelError
@@ -136,6 +137,15 @@ def test_changed_weights_that_would_still_load_are_noticed(models, cli, photo):
         file.write(bytes(4096))
     assert cli("check", photo, "--no-narration", "--json").lines == sound
     assert backbone_file().read_bytes() == content
+
+
+def test_a_language_model_that_loads_but_gives_no_numbers_is_made_again(models, cli, blight):
+    path = gguf_file(SMALL_MODEL)
+    with path.open("r+b") as file:
+        file.seek(path.stat().st_size // 2)
+        file.write(b"\xff" * 2**20)
+    done = cli("narrate", "-", "--model", SMALL_MODEL, "--json", stdin=[blight])
+    assert (done.lines[0]["narration"]["mode"], "Preparing" in done.stderr) == ("guided", True)
 
 
 def test_output_to_a_full_disk_gives_a_message():

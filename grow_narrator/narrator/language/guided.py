@@ -10,7 +10,7 @@ from grow_narrator.narrator.language.forks import Fork, Walk
 from grow_narrator.narrator.language.habits import guess
 from grow_narrator.narrator.language.llama_model import LlamaModel
 from grow_narrator.prompts.loader import render
-from grow_narrator.verdicts.host.errors import ModelError
+from grow_narrator.verdicts.host.errors import DamagedModelError
 
 RUN_COSTS_TOKENS = 7
 """Starting a run of the model takes about as long as this many more tokens in one."""
@@ -42,7 +42,7 @@ def guided_body(model: LlamaModel, brief: Brief, deadline: Deadline) -> GuidedBo
         for (here, guessed), row in zip(ahead, rows, strict=True):
             scores = row[here.options] + here.lean
             if not np.isfinite(scores).all():
-                raise ModelError("The model's output is not a number", "Replace the model file.")
+                raise DamagedModelError("The model's output is not a number", "Replace the model file.")
             choices.append(len(tokeniser.decode_str(here.written)))
             chosen = int(scores.argmax())
             if chosen != guessed or here is ahead[-1][0]:

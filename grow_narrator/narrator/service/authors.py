@@ -61,12 +61,7 @@ class Authors:
                 self.backend()
 
     def llama(self) -> "LlamaModel":
-        if self._llama is None:
-            from grow_narrator.narrator.language.llama_model import LlamaModel
-
-            model, threads = self._settings.model, self._settings.threads
-            self._llama = loaded_or_remade(lambda again: LlamaModel(gguf_file(model, again), threads))
-        return self._llama
+        return loaded_or_remade(self._loaded_llama)
 
     def backend(self) -> Backend:
         settings = self._settings
@@ -81,6 +76,14 @@ class Authors:
             settings.model,
             settings.server_key.get_secret_value() if settings.server_key else None,
         )
+
+    def _loaded_llama(self, again: bool) -> "LlamaModel":
+        if self._llama is None or again:
+            from grow_narrator.narrator.language.llama_model import LlamaModel
+
+            self._llama = None
+            self._llama = LlamaModel(gguf_file(self._settings.model, again), self._settings.threads)
+        return self._llama
 
     def _rkllm(self, model: Path) -> "RkllmModel":
         if self._on_npu is None:
@@ -120,10 +123,11 @@ class Authors:
                     self._failures_in_a_row = 0
                     yield draft
             else:
-                model = self.llama()
                 from grow_narrator.narrator.language.guided import guided_body
 
-                yield guided_body(model, brief, start_clock()).text, []
+                # Damaged weights still load, and show only once the model runs.
+                body = loaded_or_remade(lambda again: guided_body(self._loaded_llama(again), brief, start_clock()))
+                yield body.text, []
         except ModelError as error:
             self._failures_in_a_row += 1
             # The NPU's child process starts afresh, so one crash says little about the next request.
