@@ -1,7 +1,6 @@
 """`narrator bench`."""
 
 from enum import StrEnum
-from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -40,15 +39,16 @@ def bench(
     as_json: Annotated[bool, Option("--json", help="Print the figures as JSON.")] = False,
 ) -> None:
     """Time the product beside the usual way of doing the same job. Figures are medians."""
-    from grow_narrator.evals.bench.timing import Bench
+    from grow_narrator.evals.bench.sections import run_section
 
-    narrator = open_narrator(mode="guided", tone=tone, model=model, no_cache=True)
-    everything: dict[str, Any] = {"model": narrator.settings.model, "threads": narrator.settings.threads}
+    flags: dict[str, Any] = {"mode": "guided", "tone": tone, "model": model}
+    settings = open_narrator(**flags).settings
+    everything: dict[str, Any] = {"model": settings.model, "threads": settings.threads}
     for section in sections or Section:
-        module = import_module(f"grow_narrator.evals.bench.{section.name}")
-        everything |= (figures := module.run(Bench(narrator, rounds, large, photo, labelled)))
+        figures = run_section(section.name, flags, rounds=rounds, large=large, photo=photo, labelled=labelled)
+        everything |= figures
         if not as_json:
-            say(f"{section.value}: {narrator.settings.model}, {narrator.settings.threads} threads", "bold")
+            say(f"{section.value}: {settings.model}, {settings.threads} threads", "bold")
             for name, row in figures.items():
                 say(f"  {name}: {', '.join(f'{key} {value}' for key, value in row.items())}".replace("_", " "))
     if as_json:

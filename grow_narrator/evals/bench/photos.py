@@ -74,8 +74,13 @@ def _folder(http: httpx.Client, folder: Path, jpeg: bytes, total: int) -> dict[s
         path.write_bytes(jpeg)
     narrator = Narrator()
     session, batch = OnnxSession(backbone_file(), narrator.settings.threads), normalise(centre_square(decode(jpeg)))
+
+    def half_of_the_floor() -> float:
+        return sum(seconds(lambda: session.run({"pixels": batch})) for _ in range(total // 2))
+
+    before = half_of_the_floor()
     command = command_seconds(*NARRATOR, "check", "--json", "--no-narration", folder)
-    bare = sum(seconds(lambda: session.run({"pixels": batch})) for _ in paths)
+    bare = before + half_of_the_floor()
     python = seconds(lambda: list(narrator.examine_each(paths)))
     rest = sum(seconds(partial(post, http, "/api/v1/photos?narrate=false", jpeg)) for _ in paths)
     times = {"bare_backbone": bare, "command": command, "python": python, "rest_with_storing": rest}
