@@ -2,7 +2,7 @@
 
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
@@ -11,9 +11,6 @@ from grow_narrator.cli.cameras import Crop
 from grow_narrator.cli.frame_lines import FrameLines
 from grow_narrator.cli.opening import open_tent
 from grow_narrator.cli.terminal import progress, warn
-
-if TYPE_CHECKING:
-    pass
 
 
 def replay(

@@ -1,12 +1,9 @@
 """`narrator tui`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
-
-if TYPE_CHECKING:
-    pass
 
 
 def tui(

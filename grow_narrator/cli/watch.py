@@ -2,16 +2,13 @@
 
 import signal
 import threading
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Exit, Option
 
 from grow_narrator.cli import options
 from grow_narrator.cli.frame_lines import FrameLines
 from grow_narrator.cli.opening import open_tent
-
-if TYPE_CHECKING:
-    pass
 
 
 def watch(

@@ -6,7 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper
 
-PATCH, WIDTH, HEADS = 14, 384, 6
+from grow_narrator.verdicts.chain.backbone import PATCH, WIDTH
+
+HEADS = 6
 OPSET = 17  # Rockchip's converter reads up to 19.
 
 
