@@ -72,9 +72,9 @@ class NarratorApp(App[None]):
     async def on_ready(self) -> None:
         """Only now, with the first screen drawn, is anything slow begun."""
         await self.overview.fill()
-        # From here on, many short collections, and none that goes through all the modules and holds up a key.
+        # A full collection holds up a key, so it is rare, and leaves out what is already loaded.
         gc.freeze()
-        gc.set_threshold(2000, 10, 10)
+        gc.set_threshold(2000, 10, 200)
         self.run_worker(self._follow())
         self.run_worker(self._refresh())
         self.theme_changed_signal.subscribe(self, self._remember_theme)

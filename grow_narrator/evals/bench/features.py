@@ -57,9 +57,12 @@ def run(bench: Bench) -> Figures:
 
 def _home(bench: Bench, home: Path, tent: Tent) -> Figures:
     features = _features(tent)
+    forget_answers = partial(tent.history.database.all, "DELETE FROM reviews")  # Or the queue would be empty.
+    forget_answers()
     # Commands come first, since a model that another process has mapped cannot be made cold.
     figures: Figures = {name: cold_and_warm_ms(home, *feature.command) for name, feature in features.items()}
     figures["export"] = {"command": ms([command_seconds(*NARRATOR, "history", "--export", home / "all.csv")])}
+    forget_answers()
     with our_server() as (http, _):
         for name, feature in features.items():
             rest = partial(_call, http, f"/api/v1/{feature.route}", feature.body)
