@@ -24,9 +24,11 @@ def photo_entries(folder: Path, leave_out: tuple[Path, ...] = ()) -> Iterator[os
                 for entry in entries:
                     if (name := entry.name.lower())[0] == "." or name in _HOUSEKEEPING:
                         continue
-                    if entry.is_dir():
-                        waiting.insert(0 if entry.is_symlink() else len(waiting), entry.path)
-                    elif name.endswith(SUFFIXES):
+                    if entry.is_dir(follow_symlinks=False):
+                        waiting.append(entry.path)
+                    elif entry.is_symlink() and os.path.isdir(entry):  # noqa: PTH112  (Path.is_dir can raise)
+                        waiting.insert(0, entry.path)  # Last, so that a folder is known by its own name.
+                    elif name.endswith(SUFFIXES) and (entry.is_symlink() or entry.is_file()):
                         yield entry
         except (FileNotFoundError, NotADirectoryError):
             pass  # A camera may tidy up while we look.

@@ -33,14 +33,16 @@ def test_an_interrupted_save_leaves_the_old_file(tmp_path):
     assert [path.read_text() for path in target.parent.iterdir()] == ["old"]
 
 
-def test_linked_folders_are_read_once_and_a_network_drives_thumbnails_never(tmp_path):
+def test_linked_folders_are_read_once_and_a_network_drives_thumbnails_never(tmp_path, caplog):
     for name in ("in/a/1.JPG", "in/a b/2.png", "in/@eaDir/1.JPG/thumb.jpg", "in/#recycle/3.jpg", "out/4.jpg"):
         (tmp_path / name).parent.mkdir(parents=True)
         (tmp_path / name).touch()
-    for link, target in {"in/linked": "out", "in/a/loop": "in", "in/0 latest": "in/a"}.items():
+    for link, target in {"in/linked": "out", "in/a/loop": "in", "in/0 latest": "in/a", "in/o": "in/o"}.items():
         (tmp_path / link).symlink_to(tmp_path / target)
+    os.mkfifo(tmp_path / "in/pipe.jpg")
     found = [str(path.relative_to(tmp_path)) for path in photos_under(tmp_path / "in")]
     assert found == ["in/a/1.JPG", "in/a b/2.png", "in/linked/4.jpg"]
+    assert not caplog.text
 
 
 def test_settings_and_a_catalogue_as_people_save_them(home):
