@@ -6,10 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import httpx
-
 from grow_narrator.evals.bench.inputs import A_WEEK, FIVE_YEARS, confirmed_camera, lengthen_history
-from grow_narrator.evals.bench.servers import OPENAI_CHAT, our_server, post, user_turn
+from grow_narrator.evals.bench.servers import OPENAI_CHAT, get, our_server, post, user_turn
 from grow_narrator.evals.bench.timing import (
     NARRATOR,
     Bench,
@@ -65,17 +63,14 @@ def _home(bench: Bench, home: Path, tent: Tent) -> Figures:
     forget_answers()
     with our_server() as (http, _):
         for name, feature in features.items():
-            rest = partial(_call, http, f"/api/v1/{feature.route}", feature.body)
+            path = f"/api/v1/{feature.route}"
+            rest = partial(post, http, path, feature.body) if feature.body else partial(get, http, path)
             figures[name] |= {"python": median_ms(feature.python, bench.rounds), "rest": median_ms(rest, bench.rounds)}
         for turns in (1, 100):
             figures[f"chat_of_{turns}_turns"] = {
                 way: median_ms(partial(post, http, *request), bench.rounds) for way, request in _chats(turns).items()
             }
     return figures
-
-
-def _call(http: httpx.Client, path: str, body: Any) -> None:
-    http.request("GET" if body is None else "POST", path, json=body).raise_for_status()
 
 
 def _features(tent: Tent) -> dict[str, _Feature]:

@@ -47,6 +47,10 @@ def our_server(*flags: str) -> AbstractContextManager[tuple[httpx.Client, int]]:
     )
 
 
+def get(http: httpx.Client, path: str) -> httpx.Response:
+    return http.get(path).raise_for_status()
+
+
 def post(http: httpx.Client, path: str, body: Any, headers: dict[str, str] | None = None) -> httpx.Response:
     return http.post(
         path, headers=headers, **{"content" if isinstance(body, bytes) else "json": body}

@@ -24,11 +24,15 @@ def balance(pixels: Pixels) -> Pixels:
     return balanced
 
 
+def planes(pixels: Pixels) -> NDArray[np.float32]:
+    """Channels first, as models want them. numpy is also many times slower along a last axis of three."""
+    return pixels.transpose(2, 0, 1).astype(np.float32, order="C")
+
+
 def normalise(
     pixels: Pixels, mean: tuple[float, ...] = IMAGENET_MEAN, std: tuple[float, ...] = IMAGENET_STD
 ) -> NDArray[np.float32]:
     """A batch of one, channels first."""
-    planes = pixels.transpose(2, 0, 1).astype(np.float32, order="C") / 255
     centre, spread = (np.array(values, np.float32)[:, None, None] for values in (mean, std))
-    batch: NDArray[np.float32] = ((planes - centre) / spread).astype(np.float32, copy=False)[None]
+    batch: NDArray[np.float32] = ((planes(pixels) / 255 - centre) / spread).astype(np.float32, copy=False)[None]
     return batch

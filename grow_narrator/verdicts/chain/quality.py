@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from grow_narrator.verdicts.chain.preprocess import Pixels
-from grow_narrator.verdicts.host.vectors import Floats
+from grow_narrator.verdicts.chain.preprocess import Pixels, planes
 from grow_narrator.verdicts.verdict import Reason
 
 # Percentiles, not means: a well-lit leaf on a black or white backdrop is readable.
@@ -15,18 +14,13 @@ GREEN_FROM = 0.75
 COLOUR_FROM = 8
 
 
-def _planes(pixels: Pixels) -> Floats:
-    """Channels first, since numpy is many times slower along a last axis of three."""
-    return pixels.transpose(2, 0, 1).astype(np.float32, order="C")
-
-
 def unreadable_reason(pixels: Pixels) -> Reason | None:
-    sample = _planes(pixels[::3, ::3])
+    sample = planes(pixels[::3, ::3])
     if np.percentile(sample.max(axis=0), 97) < DARK_BELOW:
         return "too_dark"
     if np.percentile(sample.min(axis=0), 3) > BRIGHT_ABOVE:
         return "too_bright"
-    grey = _planes(pixels).sum(axis=0) / 3
+    grey = planes(pixels).sum(axis=0) / 3
     low, high = np.percentile(grey[::2, ::2], (1, 99))
     if high - low < FLAT_BELOW:
         return "blocked"
@@ -36,7 +30,7 @@ def unreadable_reason(pixels: Pixels) -> Reason | None:
 
 def has_colour_cast(pixels: Pixels) -> bool:
     """No colour at all, or no pixel near green or grey. A red jumper qualifies too, so the plant gate has a say."""
-    sample = _planes(pixels[::3, ::3])
+    sample = planes(pixels[::3, ::3])
     red, green, blue = sample[:, sample.max(axis=0) >= DARK_BELOW / 2] + 5
     greenest = np.percentile(green / np.maximum(red, blue), 95)
     return bool(greenest < GREEN_FROM or np.percentile(np.ptp(sample, axis=0), 99) < COLOUR_FROM)
