@@ -13,7 +13,7 @@ from grow_narrator.narrator.tent.frames import framed
 from grow_narrator.narrator.tent.history import History, now
 from grow_narrator.narrator.tent.records import Reading
 from grow_narrator.narrator.tent.shadow import shadow_record
-from grow_narrator.verdicts.chain.decode import Photo, decode, decode_part
+from grow_narrator.verdicts.chain.decode import Photo, decode, decode_part, decoded_once
 from grow_narrator.verdicts.chain.heat_map import outlined, spotlight
 from grow_narrator.verdicts.host.errors import CameraError, NotFoundError
 from grow_narrator.verdicts.host.photo_files import photos_under
@@ -33,6 +33,7 @@ class Pictures:
 
     def check(self, photo: Photo, source: str, crop: str | None = None, region: Region | None = None) -> Reading:
         """Examine a close-up, and keep it in the history."""
+        photo = photo if region else decoded_once(photo, max(KEPT_SIDE, self._narrator.chain.largest_side))
         picture = decode_part(photo, KEPT_SIDE, region)
         examination = self._narrator.examine(picture if region else photo, crop=crop)
         opinion = next(iter(examination.opinions), None)

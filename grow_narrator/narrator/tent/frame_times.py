@@ -1,7 +1,6 @@
 """When a stored frame was taken: from EXIF, else its name and dated folders, else the file's date."""
 
 import re
-import warnings
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -26,8 +25,7 @@ def time_of(path: Path, root: Path) -> datetime:
 
 def _from_exif(path: Path) -> datetime | None:
     # A file that cannot be read gets its error when it is decoded.
-    with suppress(OSError, ValueError, SyntaxError, Image.DecompressionBombError), warnings.catch_warnings():
-        warnings.simplefilter("ignore")
+    with suppress(OSError, ValueError, SyntaxError, Image.DecompressionBombError):
         with Image.open(path, formats=FORMATS) as image:
             exif = image.getexif()
             details = exif.get_ifd(ExifTags.IFD.Exif)

@@ -3,7 +3,8 @@
 import io
 import threading
 import warnings
-from contextlib import nullcontext
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -14,15 +15,18 @@ from grow_narrator.verdicts.host.errors import PhotoError
 from grow_narrator.verdicts.region import Region
 
 pillow_heif.register_heif_opener()
+# Pillow warns of damaged metadata and of sizes that MAX_PIXELS covers. Catching that for each photo is not thread-safe.
+warnings.filterwarnings("ignore", module=r"PIL\.")
 
 Photo = str | Path | bytes | Image.Image
 
 FORMATS = ("JPEG", "PNG", "WEBP", "HEIF", "AVIF", "TIFF", "BMP", "GIF")
 MAX_PIXELS = 120_000_000
 MAX_ELONGATION = 20
-_LARGE_PIXELS = 16_000_000
 WORKING_SIDE = 256
 """The short side of the training photos. Every photo passes through this size, as they did."""
+_SHRUNK_FORMATS, _SHRUNK_FROM_PIXELS, _SHRUNK_SIDE = ("PNG", "WEBP", "HEIF"), 4_000_000, 720
+_LARGE_PIXELS = 16_000_000
 _one_large_at_a_time = threading.Lock()
 """Four at once could fill a board's memory."""
 
@@ -30,25 +34,21 @@ _one_large_at_a_time = threading.Lock()
 def decode(photo: Photo, short_side: int = WORKING_SIDE, name: str | None = None) -> Image.Image:
     if isinstance(photo, Image.Image):
         return _reduce(photo.copy(), short_side)
-    name = name or ("The photo" if isinstance(photo, bytes) else str(photo))
-    try:
-        if not (len(photo) if isinstance(photo, bytes) else Path(photo).stat().st_size or Path(photo).is_fifo()):
-            raise PhotoError(f"{name} is empty", "Copy it from the camera again.")
-        with warnings.catch_warnings():
-            # Pillow warns of damaged metadata and of sizes that MAX_PIXELS covers.
-            warnings.simplefilter("ignore")
-            with Image.open(io.BytesIO(photo) if isinstance(photo, bytes) else photo, formats=FORMATS) as image:
-                return _read(image, short_side, name)
-    except UnidentifiedImageError as error:
-        raise PhotoError(f"{name} is not a picture", "Use a JPEG, PNG, WebP or HEIC photo.") from error
-    except Image.DecompressionBombError as error:
-        raise PhotoError(
-            f"{name} is over the limit of {MAX_PIXELS // 10**6} megapixels", "Save a smaller copy."
-        ) from error
-    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
-        if isinstance(error, OSError) and error.strerror:
-            raise PhotoError(f"Cannot read {name}: {error.strerror}", "Check the path.") from error
-        raise PhotoError(f"{name} is cut short or damaged", "Copy it from the camera again.") from error
+    with _opened(photo, name) as image:
+        size = image.size
+        with _drafted(image, short_side) as draft:
+            picture = _reduce(draft, short_side).copy()
+    picture.info = {"original_size": size}
+    return picture
+
+
+def decoded_once(photo: Photo, short_side: int) -> Photo:
+    """To `decode` at several sizes up to `short_side`. At the working size, it gives just what the file would."""
+    if isinstance(photo, Image.Image):
+        return photo
+    with _opened(photo, None) as image, _drafted(image, WORKING_SIDE) as draft:
+        is_worth_keeping = min(draft.size) >= short_side and draft.width * draft.height <= _SHRUNK_FROM_PIXELS
+        return draft.copy() if is_worth_keeping else photo
 
 
 def decode_part(
@@ -61,19 +61,45 @@ def decode_part(
     return _reduce(picture.crop(region.box(*picture.size)), short_side) if region else picture
 
 
-def _read(image: Image.Image, short_side: int, name: str) -> Image.Image:
-    size = image.size
-    if image.width * image.height > MAX_PIXELS:
-        raise Image.DecompressionBombError
-    if max(size) > MAX_ELONGATION * min(size):
-        raise PhotoError(f"{name} is over {MAX_ELONGATION} times as long as it is wide", "Cut out the plant.")
-    # A JPEG decodes at up to an eighth of its size for a fraction of the work.
+@contextmanager
+def _opened(photo: str | Path | bytes, name: str | None) -> Iterator[Image.Image]:
+    name = name or ("The photo" if isinstance(photo, bytes) else str(photo))
+    try:
+        if not (len(photo) if isinstance(photo, bytes) else Path(photo).stat().st_size or Path(photo).is_fifo()):
+            raise PhotoError(f"{name} is empty", "Copy it from the camera again.")
+        with Image.open(io.BytesIO(photo) if isinstance(photo, bytes) else photo, formats=FORMATS) as image:
+            if image.width * image.height > MAX_PIXELS:
+                raise Image.DecompressionBombError
+            if max(image.size) > MAX_ELONGATION * min(image.size):
+                raise PhotoError(f"{name} is over {MAX_ELONGATION} times as long as it is wide", "Cut out the plant.")
+            yield image
+    except UnidentifiedImageError as error:
+        raise PhotoError(f"{name} is not a picture", "Use a JPEG, PNG, WebP or HEIC photo.") from error
+    except Image.DecompressionBombError as error:
+        raise PhotoError(
+            f"{name} is over the limit of {MAX_PIXELS // 10**6} megapixels", "Save a smaller copy."
+        ) from error
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
+        if isinstance(error, OSError) and error.strerror:
+            raise PhotoError(f"Cannot read {name}: {error.strerror}", "Check the path.") from error
+        raise PhotoError(f"{name} is cut short or damaged", "Copy it from the camera again.") from error
+
+
+@contextmanager
+def _drafted(image: Image.Image, short_side: int) -> Iterator[Image.Image]:
+    """The picture with as few pixels as its format can give cheaply. It is good only inside the block."""
+    whole = image.width * image.height
+    # A JPEG decodes at up to an eighth of its size for a fraction of the work, and a HEIC may hold a small copy.
     image.draft(None, (short_side * 5 // 4,) * 2)
-    with _one_large_at_a_time if image.width * image.height > _LARGE_PIXELS else nullcontext():
-        picture = _reduce(image, short_side).copy()
-        image.close()
-    picture.info = {"original_size": size}
-    return picture
+    pixels, side = image.width * image.height, max(short_side, _SHRUNK_SIDE)
+    is_large = (whole if image.info.get("progressive") else pixels) > _LARGE_PIXELS
+    with _one_large_at_a_time if is_large else nullcontext(), closing(image):
+        if image.format in _SHRUNK_FORMATS and pixels > _SHRUNK_FROM_PIXELS and min(image.size) > side:
+            from grow_narrator.verdicts.chain.shrink import shrunk
+
+            yield shrunk(image, side)
+        else:
+            yield image
 
 
 def _reduce(image: Image.Image, short_side: int) -> Image.Image:

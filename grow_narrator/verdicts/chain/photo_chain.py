@@ -81,6 +81,10 @@ class PhotoChain:
     def _gates(self) -> gates.Gates:
         return gates.Gates()
 
+    @property
+    def largest_side(self) -> int:
+        return max(map(side_wanted_by, self._cards.values()), default=WORKING_SIDE)
+
     def known_crop(self, name: str) -> str:
         crop = self._catalogue.crop_id(name)
         if crop not in self._catalogue.crops and crop not in self._cards:

@@ -1,5 +1,7 @@
 import io
 import struct
+import subprocess
+import sys
 import zlib
 
 import numpy as np
@@ -7,7 +9,7 @@ import pytest
 from PIL import Image, ImageCms
 
 from grow_narrator import NarratorError
-from grow_narrator.verdicts.chain.decode import decode
+from grow_narrator.verdicts.chain.decode import decode, decoded_once
 
 
 def saved(image, kind, **options):
@@ -65,6 +67,84 @@ def test_each_form_gives_the_clean_photos_verdict_whatever_its_extension(narrato
     assert np.abs(np.asarray(decode(path), int) - np.asarray(decode(blighted_leaf))).mean() < 6
     verdict = narrator.examine(path).verdict
     assert (verdict.status, verdict.crop, verdict.conditions) == ("finding", "tomato", ("late_blight",))
+
+
+def cut_out(image, mode):
+    """With black under a transparent left half."""
+    image = image.convert("RGBA")
+    image.paste((0, 0, 0, 0), (0, 0, image.width // 2, image.height))
+    return image.quantize(256) if mode == "P" else image.convert(mode)
+
+
+def swapped_primaries():
+    red, green = SRGB.index(b"rXYZ"), SRGB.index(b"gXYZ")
+    profile = bytearray(SRGB)
+    profile[red], profile[green] = b"gr"
+    return bytes(profile)
+
+
+FAST_HEIC = {"enc_params": {"preset": "ultrafast"}}
+LARGE_FORMS = {
+    "png": FORMS["png"],
+    "alpha": translucent,
+    "16-bit": sixteen_bit,
+    "broken profile": lambda image: saved(image, "PNG", icc_profile=b"nonsense"),
+    "grey": lambda image: saved(image.convert("L"), "PNG"),
+    "16-bit grey": lambda image: saved(Image.fromarray(np.asarray(image.convert("L")).astype(np.uint16) * 257), "PNG"),
+    **{f"cut-out {mode}": lambda image, mode=mode: saved(cut_out(image, mode), "PNG") for mode in ("RGBA", "LA", "P")},
+    "cut-out webp": lambda image: saved(cut_out(image, "RGBA"), "WEBP", method=0),
+    "cut-out heic": lambda image: saved(cut_out(image, "RGBA"), "HEIF", **FAST_HEIC),
+    "grey heic": lambda image: saved(image.convert("L"), "HEIF", **FAST_HEIC),
+    "animated webp": lambda image: saved(image, "WEBP", method=0, save_all=True, append_images=[image.rotate(180)]),
+    **{f"rotated {kind}": lambda image, kind=kind: on_its_side(image, kind) for kind in ("PNG", "WEBP", "HEIF")},
+    **{
+        f"profile {kind}": lambda image, kind=kind: saved(image, kind, icc_profile=swapped_primaries(), **FAST_HEIC)
+        for kind in ("PNG", "WEBP", "HEIF")
+    },
+}
+
+
+def blotches(size):
+    return Image.fromarray(np.random.default_rng(0).integers(0, 255, (6, 9, 3), np.uint8)).resize(size)
+
+
+@pytest.mark.parametrize("form", LARGE_FORMS)
+def test_a_large_photo_that_is_shrunk_as_it_is_read_looks_as_when_read_whole(tmp_path, form):
+    path = tmp_path / "léaf [1].jpg"
+    path.write_bytes(content := LARGE_FORMS[form](blotches((2701, 1801))))
+    whole, picture = np.asarray(decode(Image.open(path)), int), np.asarray(decode(path))
+    assert np.abs(picture - whole).mean() < 1.5
+    assert min(decoded_once(content, 720).size) == 720
+    assert np.array_equal(decode(content), picture)
+
+
+@pytest.mark.parametrize("size", [(640, 480), (1920, 1080), (2701, 1801), (8000, 6000)])
+@pytest.mark.parametrize("kind", ["JPEG", "WEBP", "TIFF"])
+def test_decoding_once_for_two_sizes_changes_no_pixel_of_the_working_picture(kind, size):
+    content = on_its_side(blotches(size if kind == "JPEG" else min(size, (2701, 1801))), kind)
+    once = decoded_once(content, 720)
+    assert np.array_equal(decode(once), decode(content))
+    assert decode(once, 720).height == min(size[1], 720)
+
+
+@pytest.mark.parametrize("kind", ["PNG", "WEBP", "HEIF"])
+@pytest.mark.parametrize("share", [0.3, 0.99])
+def test_a_large_photo_that_is_cut_short_is_refused(kind, share):
+    content = saved(blotches((2701, 1801)), kind, method=0, compress_level=1, **FAST_HEIC)
+    with pytest.raises(NarratorError, match="cut short or damaged"):
+        decode(content[: int(share * len(content))])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@pytest.mark.parametrize(("kind", "most_mb"), [("WEBP", 80), ("PNG", 170), ("HEIF", 280)])
+def test_48_megapixels_are_never_held_whole_by_pillow(tmp_path, kind, most_mb):
+    blotches((8000, 6000)).save(tmp_path / "photo", kind, method=0, compress_level=1, tile_size=512, **FAST_HEIC)
+    program = (
+        "import sys; from grow_narrator.verdicts.chain.decode import decode\n"
+        "peak = lambda: int(open('/proc/self/status').read().partition('VmHWM:')[2].split()[0]) / 1000\n"
+        "before = peak(); decode(sys.argv[1]); print(peak() - before)"
+    )
+    assert float(subprocess.check_output([sys.executable, "-c", program, tmp_path / "photo"])) < most_mb
 
 
 def test_sixteen_bit_grey_is_scaled_and_not_clipped():

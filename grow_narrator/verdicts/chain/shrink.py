@@ -1,0 +1,36 @@
+"""Large PNG, WebP and HEIC photos, which Pillow can only read whole, at 6 to 12 bytes a pixel."""
+
+import io
+from typing import Any
+
+import pillow_heif
+import pyvips
+from PIL import Image
+
+# Its cache would keep each photo in memory.
+pyvips.cache_set_max(0)
+
+
+def shrunk(image: Any, short_side: int) -> Image.Image:
+    """From a file that Pillow has opened and not loaded. The turn and colour profile are passed on, not applied."""
+    box = max(image.size) * short_side // min(image.size) + 1
+    image.fp.seek(0)
+    try:
+        if image.format == "HEIF":
+            whole = pillow_heif.open_heif(image.fp)
+            small = pyvips.Image.new_from_array(whole, interpretation="auto").thumbnail_image(box, no_rotate=True)
+        else:
+            # As a keyword, fail_on never reaches the decoder, which would then pad out a half-written file.
+            small = pyvips.Image.thumbnail_source(_source(image.fp), box, no_rotate=True, option_string="fail_on=error")
+        picture = Image.fromarray(small.numpy())
+    except pyvips.Error as error:
+        raise ValueError(error.message) from error
+    # A transparent colour has become an alpha channel.
+    picture.info = {key: value for key, value in image.info.items() if key != "transparency"}
+    return picture
+
+
+def _source(file: io.IOBase) -> pyvips.Source:
+    if isinstance(file, io.BytesIO):
+        return pyvips.Source.new_from_memory(file.getvalue())
+    return pyvips.Source.new_from_descriptor(file.fileno())
