@@ -25,6 +25,7 @@ class Section(StrEnum):
     endurance = "endurance"
     packs = "packs"
     server = "server"
+    memory = "memory"
     tui = "tui"
 
 

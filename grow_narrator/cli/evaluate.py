@@ -39,7 +39,7 @@ def evaluate(
     from grow_narrator.verdicts.host.errors import InputError
     from grow_narrator.verdicts.host.files import write_text
 
-    narrator = open_narrator(mode=mode, model=model, server_url=server, no_cache=True)
+    narrator = open_narrator(mode="free" if naive else mode, model=model, server_url=server, no_cache=True)
     chosen = seeded_cases(narrator.catalogue, None if everything else count, seed, questions=not no_questions)
     for entry in read_entries(cases) if cases else ():
         try:
@@ -48,10 +48,7 @@ def evaluate(
             raise InputError(f"{entry.source}: {error.cause}", error.next_step) from error
     if not chosen:
         raise InputError("There are no cases to run", "Raise --count, or give --cases.")
-    is_default = not naive and (narrator.settings.wanted_mode, narrator.settings.model) == (
-        "guided",
-        DEFAULT_MODEL,
-    )
+    is_default = (narrator.settings.wanted_mode, narrator.settings.model) == ("guided", DEFAULT_MODEL)
     wording = reports.read_baseline(baseline or reports.SHIPPED_BASELINE) if baseline or is_default else None
 
     run = run_suite(narrator, progress(chosen, "Narrating"), naive=naive)

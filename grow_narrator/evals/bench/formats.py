@@ -8,29 +8,15 @@ from typing import Any
 
 from PIL import Image
 
-from grow_narrator.evals.bench.inputs import TWELVE_MEGAPIXELS, camera_sized
+from grow_narrator.evals.bench.inputs import FORMATS, TWELVE_MEGAPIXELS, camera_sized
 from grow_narrator.evals.bench.timing import Bench, Figures, median_ms, seconds, side_by_side
 from grow_narrator.verdicts.chain import backbone
 from grow_narrator.verdicts.host.downloads import hub_file
 
-_FORMATS: dict[str, dict[str, Any]] = {
-    "jpeg": {},
-    "progressive_jpeg": {"progressive": True},
-    "heic": {
-        "kind": "HEIF",
-        "quality": 50,
-        "tile_size": 512,
-        "thumbnails": [320],
-        "enc_params": {"preset": "ultrafast"},
-    },
-    "webp": {"kind": "WEBP", "method": 0},
-    "png": {"kind": "PNG", "compress_level": 1},
-}
-
 
 def run(bench: Bench) -> Figures:
     usual_stack, figures = _usual_stack(bench.narrator.settings.threads), dict[str, dict[str, Any]]()
-    for name, saving in list(_FORMATS.items())[: None if bench.large else 1]:
+    for name, saving in list(FORMATS.items())[: None if bench.large else 1]:
         photo = camera_sized(bench.photo, TWELVE_MEGAPIXELS, **saving)
         ours = partial(bench.narrator.examine, photo)
         row: dict[str, Any] = {"megabytes": round(len(photo) / 1e6, 1), "status": ours().verdict.status}

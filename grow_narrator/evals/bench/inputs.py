@@ -25,6 +25,19 @@ FIVE_YEARS = 5 * 365 * 144
 
 SIZES = {"0.3_megapixels": (640, 480), "48_megapixels": (8000, 6000)}
 TWELVE_MEGAPIXELS = (4000, 3000)
+FORMATS: dict[str, dict[str, Any]] = {
+    "jpeg": {},
+    "progressive_jpeg": {"progressive": True},
+    "heic": {
+        "kind": "HEIF",
+        "quality": 50,
+        "tile_size": 512,
+        "thumbnails": [320],
+        "enc_params": {"preset": "ultrafast"},
+    },
+    "webp": {"kind": "WEBP", "method": 0},
+    "png": {"kind": "PNG", "compress_level": 1},
+}
 QUESTIONS = (
     "is she doing alright?",
     "What's my next move here?",

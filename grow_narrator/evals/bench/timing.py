@@ -87,6 +87,10 @@ def resident_mb(pid: int | str = "self") -> float:
     return round(int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6, 1)
 
 
+def peak_resident_mb(pid: int) -> int:
+    return round(int(Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")[2].split()[0]) * 1024 / 1e6)
+
+
 @contextmanager
 def scratch_home(bench: Bench) -> Iterator[Path]:
     """No benchmark touches the user's own history, cameras or alert channels."""

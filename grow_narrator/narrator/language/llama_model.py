@@ -19,14 +19,16 @@ from grow_narrator.narrator.language.backends import Deadline, Message
 from grow_narrator.verdicts.host.errors import DamagedModelError, ModelError
 
 CONTEXT_TOKENS = 2048
+GUIDED_CONTEXT_TOKENS = 768
+"""Three times the longest built-in brief with its narration. Each token of context holds memory from the start."""
 _SLOT = re.compile(r"\ue010(\d+)\ue011")
 
 
-def load_llama(path: Path, threads: int, **options: Any) -> llama_cpp.Llama:
+def load_llama(path: Path, threads: int, context: int = CONTEXT_TOKENS, **options: Any) -> llama_cpp.Llama:
     try:
         return llama_cpp.Llama(
             str(path),
-            n_ctx=CONTEXT_TOKENS,
+            n_ctx=context,
             n_threads=threads,
             n_threads_batch=threads,
             verbose=False,
@@ -40,8 +42,9 @@ def load_llama(path: Path, threads: int, **options: Any) -> llama_cpp.Llama:
 
 
 class LlamaModel:
-    def __init__(self, path: Path, threads: int) -> None:
-        self._llama = load_llama(path, threads, flash_attn=True, n_batch=CONTEXT_TOKENS, n_ubatch=128)
+    def __init__(self, path: Path, threads: int, *, guided: bool) -> None:
+        context = GUIDED_CONTEXT_TOKENS if guided else CONTEXT_TOKENS
+        self._llama = load_llama(path, threads, context, flash_attn=True, n_batch=context, n_ubatch=128)
         # OpenMP gives each calling thread a team of its own, and with a second team every run is a fifth slower.
         self._thread = ThreadPoolExecutor(1, "llama")
         self.end_token = self._llama.token_eos()
@@ -91,8 +94,8 @@ class LlamaModel:
         else:
             llama.reset()
             llama_cpp.llama_memory_clear(llama_cpp.llama_get_memory(llama.ctx), True)
-        if len(tokens) > CONTEXT_TOKENS:
-            raise ModelError(f"The brief is over {CONTEXT_TOKENS} tokens", "Shorten its catalogue entries.")
+        if len(tokens) > llama.n_ctx():
+            raise ModelError(f"The brief is over {llama.n_ctx()} tokens", "Shorten its catalogue entries.")
         start, batch = llama.n_tokens, llama_cpp.llama_batch_init(len(tokens), 0, 1)
         try:
             batch.n_tokens = len(tokens) - start

@@ -11,9 +11,10 @@ from starlette.exceptions import HTTPException
 
 from grow_narrator.narrator.grounding.checker import MAX_QUESTION_CHARACTERS
 from grow_narrator.narrator.server import camera_routes, grower_routes, ollama_dialect, openai_dialect, reading_routes
+from grow_narrator.narrator.server.bodies import MAX_BODY_BYTES
 from grow_narrator.narrator.server.context import Context, Server
 from grow_narrator.narrator.server.failures import describe, error_response
-from grow_narrator.narrator.server.guard import MAX_BODY_BYTES, Guard
+from grow_narrator.narrator.server.guard import Guard
 from grow_narrator.narrator.server.models import Failure, Health
 from grow_narrator.narrator.service.chat import MAX_PHOTOS
 from grow_narrator.narrator.tent.records import ModelState

@@ -10,15 +10,10 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from grow_narrator.narrator.language.backends import AbandonedError
 from grow_narrator.narrator.server.access import Access
+from grow_narrator.narrator.server.bodies import MAX_BODY_BYTES, MAX_SMALL_BODY_BYTES, Bodies, announced_size
 from grow_narrator.narrator.server.failures import describe, error_response
 from grow_narrator.narrator.server.work import Work
-
-MAX_BODY_BYTES = 32_000_000
-"""For routes that take photos."""
-MAX_SMALL_BODY_BYTES = 256_000
-BODY_SECONDS = 60
 
 _WITH_PHOTOS = r"/v1/chat/completions|/api/(?:chat|generate|v1/photos)"
 _QUEUED = re.compile(rf"{_WITH_PHOTOS}|/api/v1/(?:verdicts|ask|replays|walk|cameras/preview|cameras/\d+/check)")
@@ -38,6 +33,7 @@ class Guard:
         self._app = app
         self._access = access
         self._work = work
+        self._bodies = Bodies()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -70,16 +66,15 @@ class Guard:
         headers, path, work = Headers(scope=scope), scope["path"], self._work
         if refusal := self._access.refusal(scope["method"], path, headers):
             raise HTTPException(*refusal)
-        limit = MAX_BODY_BYTES if re.fullmatch(_WITH_PHOTOS, path) else MAX_SMALL_BODY_BYTES
-        if int(headers.get("content-length", 0)) > limit:
-            raise _too_large(limit)
+        size = announced_size(headers, MAX_BODY_BYTES if re.fullmatch(_WITH_PHOTOS, path) else MAX_SMALL_BODY_BYTES)
         # The place is taken before the body is read, so that a crowd cannot fill the memory.
         takes_a_place = scope["method"] == "POST" and bool(_QUEUED.fullmatch(path))
         if takes_a_place and work.queued >= work.queue_length:
             raise HTTPException(429, f"The queue is full, with {work.queue_length} requests. Try again shortly")
         work.queued += takes_a_place
         try:
-            await self._serve(scope, await _body(receive, limit), receive, send)
+            async with self._bodies.read(receive, size) as body:
+                await self._serve(scope, body, receive, send)
         finally:
             work.queued -= takes_a_place
 
@@ -99,24 +94,3 @@ class Guard:
             await self._app(scope, receive_again, send)
         finally:
             leaving.cancel()
-
-
-async def _body(receive: Receive, limit: int) -> bytes:
-    chunks, size = [], 0
-    try:
-        async with asyncio.timeout(BODY_SECONDS):
-            while True:
-                message = await receive()
-                if message["type"] == "http.disconnect":
-                    raise AbandonedError
-                chunks.append(message.get("body", b""))
-                if (size := size + len(chunks[-1])) > limit:
-                    raise _too_large(limit)
-                if not message.get("more_body"):
-                    return b"".join(chunks)
-    except TimeoutError:
-        raise HTTPException(408, f"The body took more than {BODY_SECONDS} seconds to arrive") from None
-
-
-def _too_large(limit: int) -> HTTPException:
-    return HTTPException(413, f"The body is over this route's limit of {limit:,} bytes. Send a smaller one")

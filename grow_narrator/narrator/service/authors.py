@@ -81,8 +81,10 @@ class Authors:
         if self._llama is None or again:
             from grow_narrator.narrator.language.llama_model import LlamaModel
 
-            self._llama = None
-            self._llama = LlamaModel(gguf_file(self._settings.model, again), self._settings.threads)
+            self._llama, settings = None, self._settings
+            self._llama = LlamaModel(
+                gguf_file(settings.model, again), settings.threads, guided=settings.wanted_mode == "guided"
+            )
         return self._llama
 
     def _rkllm(self, model: Path) -> "RkllmModel":

@@ -117,6 +117,28 @@ def test_a_body_past_the_limit_is_refused_before_it_is_sent(shared_server):
     assert message_of(shared_server.http.post("/api/v1/walk", content=(b" " * 999 for _ in range(300))), 413)
 
 
+def test_large_bodies_wait_their_turn_unread_while_small_ones_are_served(start_server, blight, eventually):
+    http = start_server("--mode", "plain").http
+    address = ("127.0.0.1", http.base_url.port)
+
+    def announce(connection, size):
+        head = f"POST /api/v1/photos HTTP/1.1\r\nHost: localhost\r\nContent-Length: {size}\r\nExpect: 100-continue"
+        connection.sendall(f"{head}\r\n\r\n".encode())
+
+    with socket.create_connection(address, timeout=30) as first, socket.create_connection(address) as second:
+        announce(first, 32_000_000)
+        assert first.recv(99).startswith(b"HTTP/1.1 100")
+        announce(second, 1_000_000)
+        eventually(lambda: http.get("/health").json()["queued"] == 2)
+        assert http.post("/api/v1/verdicts", json=blight).status_code == 201
+        with pytest.raises(BlockingIOError):
+            second.recv(99, socket.MSG_DONTWAIT)
+        first.close()
+        second.settimeout(30)
+        assert second.recv(99).startswith(b"HTTP/1.1 100")
+    eventually(lambda: http.get("/health").json()["queued"] == 0)
+
+
 @pytest.mark.parametrize(
     ("headers", "status"),
     [
