@@ -1,5 +1,6 @@
 """Interruptions, damage, full disks and hostile sizes, and what the product does with the network."""
 
+import hashlib
 import os
 import re
 import resource
@@ -13,6 +14,7 @@ from datetime import datetime
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
 from grow_narrator.evals.scenes import scene_jpeg, write_time_lapse
 from grow_narrator.narrator.language.model_files import gguf_file
@@ -76,10 +78,14 @@ def test_an_interrupted_conversion(models, cli, tmp_path, ending):
     assert whole_files(models) == [".gguf"]
 
 
-def test_a_download_that_was_damaged_on_disk_is_fetched_again(serve, tmp_path):
+@pytest.mark.parametrize(
+    ("checksum", "damaged"),
+    [("none", "[7"), (hashlib.sha256(b"[7]").hexdigest(), "[8]"), (hashlib.sha1(b"blob 3\0[7]").hexdigest(), "[8]")],
+)
+def test_a_download_that_was_damaged_on_disk_is_fetched_again(serve, tmp_path, checksum, damaged):
     def hub(handler):
         handler.send_response(200)
-        for name, value in {"Content-Length": 3, "ETag": '"e"', "X-Repo-Commit": "c" * 40}.items():
+        for name, value in {"Content-Length": 3, "ETag": f'"{checksum}"', "X-Repo-Commit": "c" * 40}.items():
             handler.send_header(name, str(value))
         handler.end_headers()
         handler.wfile.write(b"" if handler.command == "HEAD" else b"[7]")
@@ -88,7 +94,7 @@ def test_a_download_that_was_damaged_on_disk_is_fetched_again(serve, tmp_path):
     variables = os.environ | {"HF_ENDPOINT": serve(hub), "HF_HUB_CACHE": str(tmp_path / "hub")}
     for _ in range(2):
         assert subprocess.check_output([sys.executable, "-c", fetch], env=variables) == b"[7]\n"
-        next((tmp_path / "hub").rglob("snapshots/*/c.json")).write_text("[7")
+        next((tmp_path / "hub").rglob("snapshots/*/c.json")).write_text(damaged)
 
 
 def test_an_interrupted_download(models, serve, tmp_path):
@@ -213,7 +219,9 @@ def test_with_models_cached_it_tries_no_outside_connection_or_name_look_up(narra
     narrator.narrate(narrator.examine(photo).verdict, "What should I do?")
     assert backbone_file().is_relative_to(cache_folder())
     write_time_lapse(tmp_path / "frames", datetime(2026, 3, 1), range(3), lambda _: {})
+    Image.open(photo).resize((2800, 2100)).save(tmp_path / "large.webp", method=0)  # Another library reads it.
     (tmp_path / "use.sh").write_text(f"""
+        narrator check {tmp_path}/large.webp --no-narration --json
         narrator check "{photo}" --json | narrator narrate - --ask "What should I do?" --json
         narrator replay {tmp_path}/frames --camera t --crop tomato --json
         narrator doctor
@@ -236,5 +244,6 @@ def test_with_models_cached_it_tries_no_outside_connection_or_name_look_up(narra
         return addressed + [call for call in calls if re.search(r"htons\(53\)|/etc/resolv\.conf|/etc/hosts", call)]
 
     assert done.stdout.count('"mode": "guided"') == 4 and '"done": true' in done.stderr, done.stderr
+    assert "libvips" in (tmp_path / "calls").read_text()
     assert outside("calls") == []
     assert outside("control"), "the trace would not have shown a look-up"

@@ -1,7 +1,9 @@
 """Fetching a model once. Whatever is already on disk is used without touching the network."""
 
+import hashlib
 import logging
 import os
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -61,7 +63,10 @@ def hub_file(repository: str, filename: str, again: bool = False) -> Path:
         # hf_hub_download would ask the hub about a file that it already holds.
         cached = try_to_load_from_cache(repository, filename)
         if isinstance(cached, str) and not again:
-            return Path(cached)
+            if _is_as_published(Path(cached)):
+                return Path(cached)
+            log.warning("%s has changed since it was downloaded.", cached)
+            again = True
         log.info("Downloading %s from %s (once)", filename, repository)
         return Path(hf_hub_download(repository, filename, force_download=again, tqdm_class=_reporting_bar(repository)))
     except Exception as error:  # The hub client lets its HTTP library's own errors through.
@@ -69,6 +74,16 @@ def hub_file(repository: str, filename: str, again: bool = False) -> Path:
             f"Cannot download {filename} from {repository} ({type(error).__name__})",
             "Check the name, and connect to the internet for this one run.",
         ) from error
+
+
+def _is_as_published(download: Path) -> bool:
+    """The hub's cache names each file by its checksum, git's own for small ones, unless the disk has no links."""
+    name = download.resolve().name
+    if not re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", name):
+        return True
+    start = hashlib.sha256() if len(name) == 64 else hashlib.sha1(b"blob %d\0" % download.stat().st_size)
+    with download.open("rb") as file:
+        return hashlib.file_digest(file, lambda: start).hexdigest() == name
 
 
 def read_hub_file(repository: str, filename: str, read: Callable[[Path], Loaded]) -> Loaded:
