@@ -1,7 +1,9 @@
 """A small head over the backbone's tokens: a linear model, stacked with attention-pooling members."""
 
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -19,8 +21,15 @@ Tensors = dict[str, NDArray[Any]]
 
 LINEAR_SHARE = 0.3
 NEIGHBOURS = 5
-# BLAS workers keep spinning after a product, and would halve the speed of the backbone's next run.
-on_one_thread = partial(ThreadpoolController().limit, limits=1, user_api="blas")
+_thread_pools, _limit_in_use = ThreadpoolController(), threading.RLock()
+
+
+@contextmanager
+def on_one_thread() -> Iterator[None]:
+    """BLAS workers keep spinning after a product, and would halve the speed of the backbone's next run."""
+    # The limit is the whole process's, so two threads at once would put back each other's value.
+    with _limit_in_use, _thread_pools.limit(limits=1, user_api="blas"):
+        yield
 
 
 def pooled(tokens: NDArray[Any]) -> Floats:

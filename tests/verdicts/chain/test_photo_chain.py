@@ -1,10 +1,12 @@
 """The shipped heads were trained on these photos, so these tests show wiring. docs/packs.md has held-out accuracy."""
 
 import io
+import warnings
 
 import numpy as np
 import pytest
 from PIL import Image, ImageFilter
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from grow_narrator import NarratorError
 from grow_narrator.verdicts.chain.specialists import Opinion, judge
@@ -78,6 +80,14 @@ def test_a_picture_unlike_the_training_set_gets_no_name_and_a_request(narrator, 
     reading = narrator.check(first(photos, "vegnet/cauliflower/healthy"), crop="tomato")
     assert reading.verdict.status == "worth_your_eyes"
     assert "close-up" in reading.narration.text
+
+
+def test_a_batch_leaves_the_callers_threads_and_warnings_as_they_were(narrator, blighted_leaf):
+    narrator.examine(blighted_leaf)
+    with threadpool_limits(2, "blas"):
+        before = threadpool_info(), list(warnings.filters)
+        assert len(list(narrator.examine_each([blighted_leaf] * 40))) == 40
+        assert (threadpool_info(), warnings.filters) == before
 
 
 def test_good_leaves_never_outvote_a_sick_one(narrator, photos, blighted_leaf):
