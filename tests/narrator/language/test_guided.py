@@ -88,6 +88,18 @@ def test_the_model_reads_the_brief_and_runs_at_most_once_for_each_choice(model, 
     assert len({len(split_sentences(body.text[:at] + " x")) for at in body.choices}) >= 3
 
 
+def test_four_conditions_with_the_longest_texts_allowed_fit_the_context(home):
+    ids, words = ["zorb", "quell", "vimp", "drax"], "odd, pale, ragged, uneven flecks near each vein, " * 4
+    fields = "".join(f'{field} = "{words[:185]} {{id}}"\n' for field in ("signs", "tell", "check", "step", "cause"))
+    entry = '[conditions.{id}]\nname = "{id}"\ncategory = "pest"\nurgency = "low"\n' + fields
+    (home / "catalogue.toml").write_text("".join(entry.format(id=key) for key in ids))
+    narrator = Narrator(cache=False)
+    for relation in ("one_of", "all_of"):
+        verdict = narrator.parse({"status": "finding", "conditions": ids, "relation": relation})
+        brief = write_brief(verdict, narrator.catalogue, "expert")
+        assert "drax" in guided_body(narrator.authors.llama(), brief, Deadline(120)).text
+
+
 def test_the_models_scores_decide_the_wording(model, brief, monkeypatch):
     usual, real = guided_body(model, brief, Deadline(120)).text, model.logits_after
     monkeypatch.setattr(model, "logits_after", lambda *given: [-row for row in real(*given)])

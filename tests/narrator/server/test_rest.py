@@ -167,6 +167,29 @@ def test_off_loopback_everything_but_the_page_needs_the_key():
     assert [status("/health", host, access.key) for host in hosts] == [200, 200, 200, 200, 403]
 
 
+def test_on_a_lan_it_shows_a_link_whose_key_opens_it(in_namespace, tmp_path):
+    (tmp_path / "phone.py").write_text("""if True:
+        import fcntl, httpx, os, pty, socket, struct, subprocess
+        # A LAN address for this namespace's own interface (SIOCSIFADDR).
+        address = struct.pack("16sH2x4s16x", b"lo:1", socket.AF_INET, socket.inet_aton("192.168.77.5"))
+        fcntl.ioctl(socket.socket(), 0x8916, address)
+        screen, terminal = pty.openpty()
+        server = subprocess.Popen(["narrator", "serve", "--host", "0.0.0.0", "--mode", "plain"], stdout=terminal)
+        os.close(terminal)
+        try:
+            lines = open(screen, encoding="utf-8")
+            url, key = [lines.readline() for _ in range(2)][1].split()[-1].split("/#key=")
+            http = httpx.Client(base_url=url, trust_env=False, timeout=60)
+            calls = [("/", "none"), ("/api/v1/cameras", "wrong"), ("/api/v1/cameras", key)]
+            statuses = [http.get(path, headers={"Authorization": f"Bearer {sent}"}).status_code for path, sent in calls]
+            print(url, *statuses, http.get("http://127.0.0.1:8420/health").status_code, "\\u2588" in lines.readline())
+        finally:
+            server.terminate()
+    """)
+    done = in_namespace(f"python {tmp_path}/phone.py")
+    assert done.stdout.split() == ["http://192.168.77.5:8420", "200", "401", "200", "401", "True"], done.stderr
+
+
 def test_the_api_is_documented_and_times_itself(shared_server):
     http = shared_server.http
     assert {"/api/v1/photos", "/api/chat", "/v1/chat/completions"} <= http.get("/openapi.json").json()["paths"].keys()
