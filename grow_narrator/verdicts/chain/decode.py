@@ -22,6 +22,8 @@ Photo = str | Path | bytes | Image.Image
 
 FORMATS = ("JPEG", "PNG", "WEBP", "HEIF", "AVIF", "TIFF", "BMP", "GIF")
 MAX_PIXELS = 120_000_000
+MAX_AVIF_PIXELS = 44_000_000
+"""Pillow's own limit, past which it reports a sound file as undecodable."""
 MAX_ELONGATION = 20
 WORKING_SIDE = 256
 """The short side of the training photos. Every photo passes through this size, as they did."""
@@ -64,11 +66,13 @@ def decode_part(
 @contextmanager
 def _opened(photo: str | Path | bytes, name: str | None) -> Iterator[Image.Image]:
     name = name or ("The photo" if isinstance(photo, bytes) else str(photo))
+    limit = MAX_PIXELS
     try:
         if not (len(photo) if isinstance(photo, bytes) else Path(photo).stat().st_size or Path(photo).is_fifo()):
             raise PhotoError(f"{name} is empty", "Copy it from the camera again.")
         with Image.open(io.BytesIO(photo) if isinstance(photo, bytes) else photo, formats=FORMATS) as image:
-            if image.width * image.height > MAX_PIXELS:
+            limit = MAX_AVIF_PIXELS if image.format == "AVIF" else limit
+            if image.width * image.height > limit:
                 raise Image.DecompressionBombError
             if max(image.size) > MAX_ELONGATION * min(image.size):
                 raise PhotoError(f"{name} is over {MAX_ELONGATION} times as long as it is wide", "Cut out the plant.")
@@ -76,9 +80,7 @@ def _opened(photo: str | Path | bytes, name: str | None) -> Iterator[Image.Image
     except UnidentifiedImageError as error:
         raise PhotoError(f"{name} is not a picture", "Use a JPEG, PNG, WebP or HEIC photo.") from error
     except Image.DecompressionBombError as error:
-        raise PhotoError(
-            f"{name} is over the limit of {MAX_PIXELS // 10**6} megapixels", "Save a smaller copy."
-        ) from error
+        raise PhotoError(f"{name} is over the limit of {limit // 10**6} megapixels", "Save a smaller copy.") from error
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
         if isinstance(error, OSError) and error.strerror:
             raise PhotoError(f"Cannot read {name}: {error.strerror}", "Check the path.") from error

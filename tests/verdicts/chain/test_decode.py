@@ -147,6 +147,13 @@ def test_48_megapixels_are_never_held_whole_by_pillow(tmp_path, kind, most_mb):
     assert float(subprocess.check_output([sys.executable, "-c", program, tmp_path / "photo"])) < most_mb
 
 
+def test_an_avif_is_read_up_to_its_own_limit_and_then_told_so():
+    within, past = (saved(Image.new("L", (8000, height)), "AVIF", speed=10) for height in (5500, 6000))
+    assert decode(within).size == (372, 256)
+    with pytest.raises(NarratorError, match="limit of 44 megapixels"):
+        decode(past)
+
+
 def test_sixteen_bit_grey_is_scaled_and_not_clipped():
     assert decode(saved(Image.fromarray(np.full((8, 8), 0x8000, np.uint16)), "PNG")).getpixel((0, 0)) == (128,) * 3
 
