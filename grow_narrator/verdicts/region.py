@@ -45,6 +45,14 @@ class Region(BaseModel):
         words = f"{side(self.top, self.bottom, 'top', 'bottom')} {side(self.left, self.right, 'left', 'right')}"
         return words.strip() or ("middle" if max(self.right - self.left, self.bottom - self.top) <= 0.65 else None)
 
+    def before(self, orientation: int) -> Self:
+        """Where this part lay before its picture was turned upright by this EXIF orientation."""
+        left, right = (1 - self.right, 1 - self.left) if orientation in (2, 3, 6, 7) else (self.left, self.right)
+        top, bottom = (1 - self.bottom, 1 - self.top) if orientation in (3, 4, 7, 8) else (self.top, self.bottom)
+        if orientation in (5, 6, 7, 8):
+            left, top, right, bottom = top, left, bottom, right
+        return self.model_copy(update={"left": left, "top": top, "right": right, "bottom": bottom})
+
     def box(self, width: int, height: int) -> tuple[int, int, int, int]:
         """In pixels, and never empty."""
         left, top = min(round(self.left * width), width - 1), min(round(self.top * height), height - 1)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pillow_heif
-from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from grow_narrator.verdicts.host.errors import PhotoError
 from grow_narrator.verdicts.region import Region
@@ -27,6 +27,9 @@ MAX_AVIF_PIXELS = 44_000_000
 MAX_ELONGATION = 20
 WORKING_SIDE = 256
 """The short side of the training photos. Every photo passes through this size, as they did."""
+_MOST_DETAIL = 10 * WORKING_SIDE
+"""A tenth of the picture's side still fills the working size."""
+_AS_ORIENTATION = {0: 1, 90: 6, 180: 3, 270: 8}
 _SHRUNK_FORMATS, _SHRUNK_FROM_PIXELS, _SHRUNK_SIDE = ("PNG", "WEBP", "HEIF"), 4_000_000, 720
 _LARGE_PIXELS = 16_000_000
 _one_large_at_a_time = threading.Lock()
@@ -34,14 +37,7 @@ _one_large_at_a_time = threading.Lock()
 
 
 def decode(photo: Photo, short_side: int = WORKING_SIDE, name: str | None = None) -> Image.Image:
-    if isinstance(photo, Image.Image):
-        return _reduce(photo.copy(), short_side)
-    with _opened(photo, name) as image:
-        size = image.size
-        with _drafted(image, short_side) as draft:
-            picture = _reduce(draft, short_side).copy()
-    picture.info = {"original_size": size}
-    return picture
+    return decode_part(photo, short_side, None, name=name)
 
 
 def decoded_once(photo: Photo, short_side: int) -> Photo:
@@ -57,10 +53,16 @@ def decode_part(
     photo: Photo, short_side: int, region: Region | None, rotation: int = 0, name: str | None = None
 ) -> Image.Image:
     """Turned clockwise and then cut to `region`, with as much detail as the part needs."""
+    if isinstance(photo, Image.Image):
+        return _part(photo.copy(), short_side, region, rotation)
     share = min(region.right - region.left, region.bottom - region.top) if region else 1
-    picture = decode(photo, round(short_side / max(share, 0.1)), name)
-    picture = picture.rotate(-rotation, expand=True) if rotation else picture
-    return _reduce(picture.crop(region.box(*picture.size)), short_side) if region else picture
+    detail = max(short_side, round(min(short_side / share, _MOST_DETAIL)))
+    with _opened(photo, name) as image:
+        size = image.size
+        with _drafted(image, detail) as draft:
+            picture = _part(draft, short_side, region, rotation).copy()
+    picture.info = {"original_size": size}
+    return picture
 
 
 @contextmanager
@@ -102,6 +104,16 @@ def _drafted(image: Image.Image, short_side: int) -> Iterator[Image.Image]:
             yield shrunk(image, side)
         else:
             yield image
+
+
+def _part(image: Image.Image, short_side: int, region: Region | None, rotation: int) -> Image.Image:
+    if region:
+        # It is cut out first, since each later step would make another copy of the whole.
+        image.load()
+        orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
+        image = image.crop(region.before(_AS_ORIENTATION[rotation]).before(orientation).box(*image.size))
+    picture = _reduce(image, short_side)
+    return picture.rotate(-rotation, expand=True) if rotation else picture
 
 
 def _reduce(image: Image.Image, short_side: int) -> Image.Image:

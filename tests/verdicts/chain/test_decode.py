@@ -9,7 +9,8 @@ import pytest
 from PIL import Image, ImageCms
 
 from grow_narrator import NarratorError
-from grow_narrator.verdicts.chain.decode import decode, decoded_once
+from grow_narrator.verdicts.chain.decode import decode, decode_part, decoded_once
+from grow_narrator.verdicts.region import Region
 
 
 def saved(image, kind, **options):
@@ -127,6 +128,17 @@ def test_decoding_once_for_two_sizes_changes_no_pixel_of_the_working_picture(kin
     assert decode(once, 720).height == min(size[1], 720)
 
 
+@pytest.mark.parametrize("orientation", range(1, 9))
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF", "HEIF"])
+def test_a_region_is_of_the_picture_as_it_is_seen(kind, orientation):
+    exif, region = Image.Exif(), Region.from_text("0.1,0.2,0.4,0.9")
+    exif[0x0112] = orientation
+    content = saved(blotches((300, 200)), kind, exif=exif.tobytes(), **FAST_HEIC)
+    for rotation in (0, 90, 180, 270):
+        seen = decode(content).rotate(-rotation, expand=True)
+        assert np.array_equal(decode_part(content, 256, region, rotation), seen.crop(region.box(*seen.size)))
+
+
 @pytest.mark.parametrize("kind", ["PNG", "WEBP", "HEIF"])
 @pytest.mark.parametrize("share", [0.3, 0.99])
 def test_a_large_photo_that_is_cut_short_is_refused(kind, share):
@@ -136,15 +148,22 @@ def test_a_large_photo_that_is_cut_short_is_refused(kind, share):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
-@pytest.mark.parametrize(("kind", "most_mb"), [("WEBP", 80), ("PNG", 170), ("HEIF", 280)])
-def test_48_megapixels_are_never_held_whole_by_pillow(tmp_path, kind, most_mb):
-    blotches((8000, 6000)).save(tmp_path / "photo", kind, method=0, compress_level=1, tile_size=512, **FAST_HEIC)
+@pytest.mark.parametrize(("kind", "most_mb"), [("JPEG", 230), ("WEBP", 170), ("PNG", 170), ("HEIF", 300)])
+def test_48_megapixels_take_bounded_memory_whole_or_in_part(tmp_path, kind, most_mb):
+    options = {"method": 0, "compress_level": 1, "tile_size": 512} | FAST_HEIC
+    blotches((8000, 6000)).save(tmp_path / "photo", kind, **options)
     program = (
-        "import sys; from grow_narrator.verdicts.chain.decode import decode\n"
+        "import sys; from grow_narrator.verdicts.chain.decode import Region, decode, decode_part\n"
+        "from grow_narrator.verdicts.host.memory import give_back_freed_memory; give_back_freed_memory()\n"
         "peak = lambda: int(open('/proc/self/status').read().partition('VmHWM:')[2].split()[0]) / 1000\n"
-        "before = peak(); decode(sys.argv[1]); print(peak() - before)"
+        "before = peak(); decode(sys.argv[1]); decode_part(sys.argv[1], 720, Region.from_text('0,0,0.1,0.1'))\n"
+        "print(peak() - before)"
     )
     assert float(subprocess.check_output([sys.executable, "-c", program, tmp_path / "photo"])) < most_mb
+
+
+def test_a_vanishing_region_is_one_pixel():
+    assert decode_part(saved(blotches((300, 200)), "PNG"), 720, Region.from_text("0,0,1e-320,1e-320")).size == (1, 1)
 
 
 def test_an_avif_is_read_up_to_its_own_limit_and_then_told_so():
