@@ -33,6 +33,7 @@ def bench(
     sections: Annotated[list[Section] | None, Argument(help="All of them, if left out.", show_default=False)] = None,
     rounds: Annotated[int, Option(min=1, max=100, help="Timed rounds of each comparison.")] = 12,
     large: Annotated[bool, Option("--large", help="1,000 photos, 10,000 verdicts and five years of history.")] = False,
+    quick: Annotated[bool, Option("--quick", help="The smallest inputs, for a rough first look.")] = False,
     photo: Annotated[Path | None, Option(help="Time this photo, at each size, instead of a pattern.")] = None,
     labelled: Annotated[Path | None, Option(help="Labelled tomato photos, for timing packs.")] = None,
     tone: options.Tone = None,
@@ -46,7 +47,9 @@ def bench(
     settings = open_narrator(**flags).settings
     everything: dict[str, Any] = {"model": settings.model, "threads": settings.threads}
     for section in sections or Section:
-        figures = run_section(section.name, flags, rounds=rounds, large=large, photo=photo, labelled=labelled)
+        figures = run_section(
+            section.name, flags, rounds=rounds, large=large, quick=quick, photo=photo, labelled=labelled
+        )
         everything |= figures
         if not as_json:
             say(f"{section.value}: {settings.model}, {settings.threads} threads", "bold")

@@ -65,7 +65,7 @@ def test_reading_grade_orders_texts():
 
 
 def test_the_benchmark_reports_both_sides(cli):
-    figures = cli("bench", "--rounds", 1, "--json").lines[0]
+    figures = cli("bench", "--quick", "--rounds", 1, "--json").lines[0]
     assert all(figures[name]["ours_ms"] > 0 < figures[name]["theirs_ms"] for name in ("narration", "first_words"))
     assert figures["model_part"]["fewest_choices"] >= 5
     assert figures["photo_as_jpeg"]["ours_ms"] > 0

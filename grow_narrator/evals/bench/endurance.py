@@ -19,7 +19,7 @@ from grow_narrator.narrator.tent.frames import Frame
 def run(bench: Bench) -> Figures:
     """Twelve lit hours and twelve dark, a frame every ten minutes, under a budget that is soon full."""
     with scratch_home(bench):
-        tent, total = Narrator(frame_budget_mb=20).tent, 10_000 if bench.large else 1000
+        tent, total = Narrator(frame_budget_mb=20).tent, bench.sizes(10_000)[-1]
         camera, start = tent.add_camera("Tent", ARCHIVE), datetime.now()
         lit, dark = [scene_jpeg(seed=seed) for seed in range(7)], scene_jpeg(light=NIGHT)
         memory, started = {}, time.perf_counter()

@@ -16,7 +16,7 @@ def run(bench: Bench) -> Figures:
     """Statuses alternate, so that neither side finds the last verdict's notes in its KV cache."""
     race, chance, catalogue, figures = Race(bench.narrator), random.Random(0), bench.narrator.catalogue, {}
     each = max(bench.rounds // (2 if bench.large else 6), 1)
-    for tone in get_args(Tone):
+    for tone in [bench.narrator.settings.tone] if bench.quick else get_args(Tone):
         by_status = [distinct_verdicts(catalogue, chance, each, status) for status in get_args(Status)]
         cases = [Case(verdict, tone) for row in zip_longest(*by_status) for verdict in row if verdict]
         cases += [Case(random_verdict(catalogue, chance), tone, ask) for ask in QUESTIONS[: 2 * each]]

@@ -41,7 +41,7 @@ def run(bench: Bench) -> Figures:
     with scratch_home(bench) as home:
         tent = Narrator().tent
         long_ago = ("five_years", FIVE_YEARS) if bench.large else ("ten_weeks", 10 * A_WEEK)
-        for cameras, (age, readings) in ((1, ("a_week", A_WEEK)), (16, long_ago)):
+        for cameras, (age, readings) in ((1, ("a_week", A_WEEK)), (bench.most_cameras, long_ago)):
             for number in range(len(tent.history.cameras.all()), cameras):
                 confirmed_camera(tent, f"Tent {number}", wilts=number == 0)
             lengthen_history(tent, _CAMERA, readings)

@@ -44,7 +44,7 @@ def run(bench: Bench) -> Figures:
         with our_server("--no-cache") as (http, pid):
             post(http, OPENAI_CHAT, chats[0])
             ours, texts = _per_second(http, chats[1:])
-            figures |= _under_a_crowd(http, pid, chats)
+            figures |= _under_a_crowd(http, pid, chats, 1 if bench.quick else 4)
         theirs = _their_rate(narrator, [naive_prompt(verdict, narrator.catalogue) for verdict in verdicts], texts)
         with our_server() as (http, _):
             stored = [_per_second(http, chats[1:] * times)[0] for times in (1, 10)][1]
@@ -97,11 +97,11 @@ def _cpu_seconds(pid: int) -> float:
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
-def _under_a_crowd(http: httpx.Client, pid: int, chats: list[Any]) -> Figures:
+def _under_a_crowd(http: httpx.Client, pid: int, chats: list[Any], waves: int) -> Figures:
     statuses, health, memory = Counter[int](), [], []
     post(http, "/api/v1/photos", camera_sized(None, TWELVE_MEGAPIXELS))
     with ThreadPoolExecutor(CROWD) as crowd, httpx.Client(base_url=http.base_url, trust_env=False) as monitor:
-        for _ in range(4):
+        for _ in range(waves):
             waiting = [crowd.submit(http.post, OPENAI_CHAT, json=chats[n % len(chats)]) for n in range(CROWD)]
             while not all(one.done() for one in waiting):
                 health.append(seconds(partial(monitor.get, "/health")))

@@ -29,11 +29,16 @@ class Bench:
     photo: Path | None = None
     labelled: Path | None = None
     """Tomato photos to train and test a pack on."""
+    quick: bool = False
 
     def sizes(self, most: int) -> tuple[int, ...]:
-        """One, and then two sizes that are ten times apart. Unless `large`, they are a tenth as big."""
-        most = most if self.large else most // 10
+        """One, and then two sizes that are ten times apart. Unless `large`, they are smaller."""
+        most = most if self.large else max(most // (50 if self.quick else 10), 20)
         return 1, most // 10, most
+
+    @property
+    def most_cameras(self) -> int:
+        return 3 if self.quick else 16
 
 
 def seconds(work: Callable[[], object]) -> float:

@@ -46,7 +46,7 @@ def run(bench: Bench) -> Figures:
             (photo := home / "photo.jpg").write_bytes(camera_sized(bench.photo, size))
             with in_a_terminal((*NARRATOR, "tui", str(photo))) as terminal:
                 figures[f"tui_photo_of_{name}_ms"] = {"start_to_reading": ms([terminal.seconds_until(b"Verdict JSON")])}
-        for total, readings in ((2, A_WEEK), (16, FIVE_YEARS if bench.large else 10 * A_WEEK)):
+        for total, readings in ((2, A_WEEK), (bench.most_cameras, FIVE_YEARS if bench.large else 10 * A_WEEK)):
             for number in range(len(tent.history.cameras.all()), total):
                 confirmed_camera(tent, f"Tent {number:02}", wilts=number == 0)
             lengthen_history(tent, "Tent 00", readings)
