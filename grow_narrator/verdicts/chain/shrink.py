@@ -1,6 +1,7 @@
 """Large PNG, WebP and HEIC photos, which Pillow can only read whole, at 6 to 12 bytes a pixel."""
 
 import io
+import struct
 from typing import Any
 
 import pillow_heif
@@ -14,6 +15,7 @@ pyvips.cache_set_max(0)
 def shrunk(image: Any, short_side: int) -> Image.Image:
     """From a file that Pillow has opened and not loaded. The turn and colour profile are passed on, not applied."""
     box = max(image.size) * short_side // min(image.size) + 1
+    info = image.info | (_png_exif(image.fp) if image.format == "PNG" else {})
     image.fp.seek(0)
     try:
         if image.format == "HEIF":
@@ -26,8 +28,21 @@ def shrunk(image: Any, short_side: int) -> Image.Image:
     except pyvips.Error as error:
         raise ValueError(error.message) from error
     # A transparent colour has become an alpha channel.
-    picture.info = {key: value for key, value in image.info.items() if key != "transparency"}
+    picture.info = {key: value for key, value in info.items() if key != "transparency"}
     return picture
+
+
+def _png_exif(file: io.BufferedIOBase) -> dict[str, bytes]:
+    """It may come after the pixels, where Pillow finds it only by decoding them all."""
+    file.seek(8)
+    while len(head := file.read(8)) == 8:
+        length, kind = struct.unpack(">I4s", head)
+        if kind == b"eXIf":
+            return {"exif": file.read(min(length, 2**16))}
+        if kind == b"IEND" or not kind.isalpha():
+            break
+        file.seek(length + 4, io.SEEK_CUR)
+    return {}
 
 
 def _source(file: io.IOBase) -> pyvips.Source:

@@ -19,10 +19,11 @@ def saved(image, kind, **options):
     return file.getvalue()
 
 
-def png(width, height, depth, rows):
-    def chunk(name, body):
-        return struct.pack(">I", len(body)) + name + body + struct.pack(">I", zlib.crc32(name + body))
+def chunk(name, body):
+    return struct.pack(">I", len(body)) + name + body + struct.pack(">I", zlib.crc32(name + body))
 
+
+def png(width, height, depth, rows):
     header = struct.pack(">IIBBBBB", width, height, depth, 2, 0, 0, 0)
     return b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", header) + chunk(b"IDAT", zlib.compress(rows)) + chunk(b"IEND", b"")
 
@@ -77,6 +78,13 @@ def cut_out(image, mode):
     return image.quantize(256) if mode == "P" else image.convert(mode)
 
 
+def with_exif_after_its_pixels(image):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    content = saved(image.transpose(Image.Transpose.ROTATE_90), "PNG")
+    return content[:-12] + chunk(b"eXIf", exif.tobytes()[6:]) + content[-12:]
+
+
 def swapped_primaries():
     red, green = SRGB.index(b"rXYZ"), SRGB.index(b"gXYZ")
     profile = bytearray(SRGB)
@@ -90,6 +98,7 @@ LARGE_FORMS = {
     "alpha": translucent,
     "16-bit": sixteen_bit,
     "broken profile": lambda image: saved(image, "PNG", icc_profile=b"nonsense"),
+    "late exif": with_exif_after_its_pixels,
     "grey": lambda image: saved(image.convert("L"), "PNG"),
     "16-bit grey": lambda image: saved(Image.fromarray(np.asarray(image.convert("L")).astype(np.uint16) * 257), "PNG"),
     **{f"cut-out {mode}": lambda image, mode=mode: saved(cut_out(image, mode), "PNG") for mode in ("RGBA", "LA", "P")},
