@@ -8,7 +8,7 @@ from typing import Any
 
 from PIL import Image
 
-from grow_narrator.evals.bench.inputs import FORMATS, TWELVE_MEGAPIXELS, camera_sized
+from grow_narrator.evals.bench.inputs import TWELVE_MEGAPIXELS, camera_sized, photo_formats
 from grow_narrator.evals.bench.timing import Bench, Figures, median_ms, seconds, side_by_side
 from grow_narrator.verdicts.chain import backbone
 from grow_narrator.verdicts.host.downloads import hub_file
@@ -16,7 +16,7 @@ from grow_narrator.verdicts.host.downloads import hub_file
 
 def run(bench: Bench) -> Figures:
     usual_stack, figures = _usual_stack(bench.narrator.settings.threads), dict[str, dict[str, Any]]()
-    for name, saving in list(FORMATS.items())[: None if bench.large else 1]:
+    for name, saving in photo_formats(bench.large).items():
         photo = camera_sized(bench.photo, TWELVE_MEGAPIXELS, **saving)
         ours = partial(bench.narrator.examine, photo)
         row: dict[str, Any] = {"megabytes": round(len(photo) / 1e6, 1), "status": ours().verdict.status}

@@ -25,7 +25,7 @@ FIVE_YEARS = 5 * 365 * 144
 
 SIZES = {"0.3_megapixels": (640, 480), "48_megapixels": (8000, 6000)}
 TWELVE_MEGAPIXELS = (4000, 3000)
-FORMATS: dict[str, dict[str, Any]] = {
+_FORMATS: dict[str, dict[str, Any]] = {
     "jpeg": {},
     "progressive_jpeg": {"progressive": True},
     "heic": {
@@ -72,6 +72,11 @@ def distinct_verdicts(catalogue: Catalogue, chance: random.Random, count: int, s
     """Fewer, if the status has fewer."""
     drawn = (random_verdict(catalogue, chance, status) for _ in range(20 * count))
     return list({(one.status, one.crop, one.conditions, one.reason): one for one in drawn}.values())[:count]
+
+
+def photo_formats(large: bool) -> dict[str, dict[str, Any]]:
+    """How `camera_sized` saves each."""
+    return _FORMATS if large else {"jpeg": _FORMATS["jpeg"]}
 
 
 def camera_sized(photo: Path | None, size: tuple[int, int], kind: str = "JPEG", **saving: Any) -> bytes:

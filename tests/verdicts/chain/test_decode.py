@@ -164,7 +164,8 @@ def test_48_megapixels_take_bounded_memory_whole_or_in_part(tmp_path, kind, most
     program = (
         "import sys; from grow_narrator.verdicts.chain.decode import Region, decode, decode_part\n"
         "from grow_narrator.verdicts.host.memory import give_back_freed_memory; give_back_freed_memory()\n"
-        "peak = lambda: int(open('/proc/self/status').read().partition('VmHWM:')[2].split()[0]) / 1000\n"
+        "import os; from grow_narrator.evals.bench.timing import peak_resident_mb\n"
+        "peak = lambda: peak_resident_mb(os.getpid())\n"
         "before = peak(); decode(sys.argv[1]); decode_part(sys.argv[1], 720, Region.from_text('0,0,0.1,0.1'))\n"
         "print(peak() - before)"
     )
