@@ -46,6 +46,8 @@ def check(
             if not found:
                 raise InputError(f"{path} holds no photos", "Use JPEG, PNG, WebP or HEIC files.")
             files += found
+    if together and printer.has_failed:  # The rest might give an all-clear that the missing part would not.
+        raise printer.exit()
 
     examinations = narrator.examine_each(files, crop)
     for plant in progress([files] if together and files else [[file] for file in files], "Checking"):
@@ -62,6 +64,8 @@ def check(
                 printer.verdict_only(source, examination.verdict)
             else:
                 printer.reply(source, narrator.conversation(examination.verdict))
+            for place, stop in examination.unread.items():
+                warn(f"{plant[place]} was not read: {stop.summary(narrator.catalogue).lower()}.")
             if not as_json and len(files) == 1 and examination.verdict.status not in ("finding", "healthy", "no_plant"):
                 warn(f"To find a cause by answering a few questions: narrator walk {shlex.quote(source)}")
             if heat_maps:

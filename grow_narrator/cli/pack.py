@@ -78,8 +78,10 @@ def import_onnx(
     side: Annotated[int | None, Option(help="Input size in pixels, if the model does not state it.")] = None,
     fit: Annotated[str | None, Option(help="crop (default) or stretch.")] = None,
     channels: Annotated[str | None, Option(help="rgb (default) or bgr.")] = None,
-    mean: Annotated[Triple, Option(help="Subtracted from pixels scaled to 0..1. ImageNet's by default.")] = None,
-    std: Annotated[Triple, Option(help="What they are then divided by. ImageNet's by default.")] = None,
+    mean: Annotated[
+        Triple, Option(help="Subtracted from pixels scaled to 0..1. Read from the model, or ImageNet's.")
+    ] = None,
+    std: Annotated[Triple, Option(help="What they are then divided by. Read from the model, or ImageNet's.")] = None,
     output: Annotated[str | None, Option(help="logits or probabilities. Needed only for sigmoid outputs.")] = None,
 ) -> None:
     """Use your own ONNX classifier for a crop."""

@@ -25,6 +25,9 @@ Category = Literal[
     "deficiency", "excess", "environment", "pest", "fungal", "water_mould", "bacterial", "viral", "protist"
 ]
 Urgency = Literal["high", "medium", "low"]
+_BAN_ON_CONSUMING = re.compile(
+    r"\b(?:never|do not|don.t|must not) (?:\w+,? (?:or )?){0,2}(?:eat|smoke|consume|vape)\b", re.I
+)
 
 
 def _as_clause(text: str) -> str:
@@ -50,6 +53,8 @@ class _Entry(BaseModel):
 class Crop(_Entry):
     name: Name
     aliases: tuple[str, ...] = ()
+    slang: tuple[str, ...] = ()
+    """Words that mean this crop when a crop is asked for, and something else in a sentence, as "pot" does."""
     kind_of: Id | None = None
 
 
@@ -85,6 +90,11 @@ class Condition(_Entry):
     remedies: tuple[Name, ...] = ()
     on: dict[Id, CropAdvice] = {}
 
+    @property
+    def forbids_consuming(self) -> bool:
+        """True when its advice says never to eat or smoke something, which makes the answer to "can I?" a firm no."""
+        return any(_BAN_ON_CONSUMING.search(advice or "") for advice in (self.step, self.confirmed, self.check))
+
 
 class Catalogue(_Entry):
     crops: dict[Id, Crop]
@@ -96,9 +106,9 @@ class Catalogue(_Entry):
         for key, condition in self.conditions.items():
             if condition.family and condition.family not in self.families:
                 hint = did_you_mean(condition.family, self.families)
-                raise ValueError(f"conditions.{key}.family: {condition.family!r} is unknown; {hint}")
+                raise ValueError(f"conditions.{key}.family: {condition.family!r} is unknown{hint}")
             for crop in condition.on.keys() - self.crops.keys():
-                raise ValueError(f"conditions.{key}.on: {crop!r} is unknown; {did_you_mean(crop, self.crops)}")
+                raise ValueError(f"conditions.{key}.on: {crop!r} is unknown{did_you_mean(crop, self.crops)}")
         for family in self.families:
             if not self.members(family):
                 raise ValueError(f"families.{family}: no condition belongs to it")
@@ -120,9 +130,30 @@ class Catalogue(_Entry):
         )
 
     def crop_id(self, name: str) -> str:
-        """The catalogue's id for a crop or its alias. Any other name is kept, as an id."""
+        """The catalogue's id for a crop, however it is called. Any other name is kept, as an id."""
         key = as_id(name)
-        return next((known for known, crop in self.crops.items() if key in map(as_id, crop.aliases)), key)
+        if key in self.crops:
+            return key
+        forms = _plain_forms(key)
+        return next(
+            (
+                known
+                for form in forms
+                for known, crop in self.crops.items()
+                if form in map(as_id, (known, crop.name, *crop.aliases, *crop.slang))
+            ),
+            key,
+        )
+
+    def crops_owned_in(self, text: str) -> set[str]:
+        """The crops that a message calls "my" or "our"."""
+        slang = {word for crop in self.crops.values() for word in crop.slang}
+        phrases = re.findall(r"\b(?:my|our) (?=(\w+)( \w+)?)", text.lower())
+        owned = set()
+        for first, second in phrases:
+            names = [name for name in (first + second, first) if slang.isdisjoint(_plain_forms(as_id(name))[:3])]
+            owned.update([crop for crop in map(self.crop_id, names) if crop in self.crops][:1])
+        return owned
 
     def kinds_of(self, crop_id: str | None) -> list[str]:
         """The crop, and then any that it is a kind of."""
@@ -134,6 +165,16 @@ class Catalogue(_Entry):
         condition = self.conditions[condition_id]
         own = next((condition.on[kind] for kind in self.kinds_of(crop_id) if kind in condition.on), None)
         return condition.model_copy(update=own.model_dump(exclude_none=True)) if own else condition
+
+
+def _plain_forms(key: str) -> list[str]:
+    """A crop's name as typed, and then without a plural ending or a word such as "plants"."""
+    bare = re.sub(r"_(?:plant|tree|bush|vine|seedling|crop)(?:e?s)?$", "", key)
+    return [
+        form
+        for name in (key, bare)
+        for form in (name, name.removesuffix("s"), re.sub(r"ies$", "y", name).removesuffix("es"))
+    ]
 
 
 def _merge(base: dict[str, Any], addition: dict[str, Any]) -> dict[str, Any]:

@@ -21,7 +21,7 @@ def class_id(label: str, catalogue: Catalogue) -> str:
     if key == HEALTHY or (key := catalogue.condition_named(key) or key) in catalogue.conditions:
         return key
     raise InputError(
-        f"The label {label!r} is not a condition; {did_you_mean(key, [HEALTHY, *catalogue.conditions])}",
+        f"The label {label!r} is not a condition{did_you_mean(key, [HEALTHY, *catalogue.conditions])}",
         "Rename it, or add it to your catalogue.toml.",
     )
 

@@ -1,5 +1,7 @@
 """The verdict: what the classifiers decided, and all that a narration may draw on."""
 
+import hashlib
+import json
 from collections.abc import Mapping
 from datetime import datetime
 from typing import Annotated, Any, Literal, Self
@@ -31,7 +33,7 @@ Status = Literal[
     "unreadable",
 ]
 Reason = Literal["too_dark", "too_bright", "blurred", "blocked", "colour_cast", "no_picture", "frozen", "resized"]
-Caution = Literal["limited_scope", "thin_evidence", "lab_only", "needs_close_up", "check_buds"]
+Caution = Literal["limited_scope", "thin_evidence", "lab_only", "needs_close_up", "check_buds", "unread_photo"]
 Change = Literal["droop", "yellowing", "lost_canopy", "unfamiliar", "like_marked"]
 Certainty = Literal["likely", "possible"]
 
@@ -128,7 +130,7 @@ class Verdict(BaseModel):
     def _known_family(cls, family: str | None, info: ValidationInfo) -> str | None:
         families = _catalogue_in(info).families
         if family and as_id(family) not in families:
-            raise ValueError(f"{family!r} is unknown; {did_you_mean(family, families)}")
+            raise ValueError(f"{family!r} is unknown{did_you_mean(family, families)}")
         return family and as_id(family)
 
     @model_validator(mode="after")
@@ -230,10 +232,20 @@ class Verdict(BaseModel):
         return self.status in ("finding", "worth_your_eyes")
 
     @property
+    def reassures(self) -> bool:
+        """True when its narration would set a grower's mind at rest."""
+        return self.status == "healthy" or self.normal_ageing
+
+    @property
     def age(self) -> tuple[int, str] | None:
         """`age_hours` as it is said: in hours, and in days from two days on."""
         hours = self.age_hours
         return None if hours is None else (hours, "hour") if hours < 48 else (round(hours / 24), "day")
+
+    @property
+    def digest(self) -> str:
+        """Equal for equal content."""
+        return hashlib.sha256(json.dumps(self.to_json(), sort_keys=True).encode()).hexdigest()[:32]
 
     def summary(self, catalogue: Catalogue) -> str:
         """One line of labels, for headings."""
@@ -260,4 +272,4 @@ def _known_condition(name: str, catalogue: Catalogue) -> str:
     if key in catalogue.conditions:
         return key
     alias_of = catalogue.condition_named(name)
-    raise ValueError(f"{name!r} is unknown; {did_you_mean(alias_of or key, catalogue.conditions)}")
+    raise ValueError(f"{name!r} is unknown{did_you_mean(alias_of or key, catalogue.conditions)}")

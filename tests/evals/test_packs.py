@@ -15,13 +15,20 @@ from grow_narrator.evals.scenes import scene_jpeg
 from grow_narrator.verdicts.pack_cards import SHIPPED_PACKS
 
 LABELS = "Healthy\r\nCalcium deficiency\r\npotassium_deficiency\r\n"
+ULTRALYTICS = {
+    "author": "Ultralytics",
+    "task": "classify",
+    "imgsz": "[64, 64]",
+    "names": "{0: 'healthy', 1: 'calcium_deficiency', 2: 'potassium_deficiency'}",
+}
 
 
-def classifier(path, bias, weight=((0, 0, 0),) * 3):
+def classifier(path, bias, weight=((0, 0, 0),) * 3, metadata=None):
     """Logits that are linear in a picture's mean colour."""
     nodes = [
         helper.make_node("ReduceMean", ["x"], ["m"], axes=[2, 3], keepdims=0),
-        helper.make_node("Gemm", ["m", "w", "b"], ["y"]),
+        helper.make_node("Gemm", ["m", "w", "b"], ["logits"]),
+        helper.make_node("Softmax" if metadata else "Identity", ["logits"], ["y"]),
     ]
     constants = [
         numpy_helper.from_array(np.array(value, np.float32), name) for name, value in (("w", weight), ("b", bias))
@@ -31,7 +38,9 @@ def classifier(path, bias, weight=((0, 0, 0),) * 3):
         for name, shape in (("x", ["n", 3, 64, 64]), ("y", None))
     ]
     graph = helper.make_graph(nodes, "colour", *ends, constants)
-    onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)], ir_version=8), path)
+    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)], ir_version=8)
+    helper.set_model_props(model, metadata or {})
+    onnx.save(model, path)
     path.with_suffix(".txt").write_text(LABELS, encoding="utf-8-sig")
     return path, path.with_suffix(".txt")
 
@@ -81,6 +90,40 @@ def test_an_import_keeps_its_own_preprocessing(tmp_path, photos, channels, top):
     assert red > blue
     scores = Narrator().examine(leaf, crop="okra").shadow.scores[0]
     assert max(scores, key=scores.get) == top
+
+
+def test_an_ultralytics_export_gets_its_own_scaling_and_what_is_assumed_is_printed(cli, tmp_path, blighted_leaf):
+    # Its healthy output wins only on blue values below zero, which ImageNet's normalisation alone gives this leaf.
+    weight, flags = [(0, 0, 0), (0, 0, 0), (-400, 0, 0)], ("--crop", "tomato", "--trusted")
+    model, labels = classifier(tmp_path / "yolo.onnx", [0, 9, 0], weight, ULTRALYTICS)
+    printed = cli("pack", "import", model, "--labels", labels, *flags).stdout
+    assert Narrator().examine(blighted_leaf, crop="tomato").verdict.conditions[:1] == ("calcium_deficiency",)
+    assert "Ultralytics" in printed and "--mean 0 0 0 --std 1 1 1" in printed and "Assumed" not in printed
+
+    model, labels = classifier(tmp_path / "bare.onnx", [0, 9, 0], weight)
+    assumed = cli("pack", "import", model, "--labels", labels, *flags).stdout.partition("Assumed")[2]
+    assert "--fit crop --channels rgb --mean 0.485 0.456 0.406" in assumed
+    assert Narrator().examine(blighted_leaf, crop="tomato").verdict.status == "healthy"
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"names": "{0: 'calcium_deficiency', 1: 'healthy', 2: 'K'}"}, "model's order"),
+        ({"task": "detect"}, "classification model"),
+    ],
+)
+def test_an_import_that_contradicts_its_metadata_is_refused(tmp_path, change, message):
+    files = classifier(tmp_path / "m.onnx", [0, 0, 0], metadata=ULTRALYTICS | change)
+    with pytest.raises(NarratorError, match=message):
+        Workshop(Narrator(), "cannabis").import_onnx(*files, trusted=True)
+
+
+def test_doctor_finds_an_ultralytics_pack_with_imagenets_scaling(cli, tmp_path):
+    files = classifier(tmp_path / "m.onnx", [0, 0, 0], metadata=ULTRALYTICS)
+    Workshop(Narrator(), "okra").import_onnx(*files, trusted=True, mean=(0.485, 0.456, 0.406))
+    findings = {line["check"]: line for line in cli("doctor", "--json", NARRATOR_MODE="plain").lines}
+    assert findings["Imported pack okra"]["outcome"] == "fail"
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import hashlib
 import shutil
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -9,13 +10,15 @@ from PIL import Image
 from pydantic import ValidationError
 
 from grow_narrator.verdicts.catalogue import Catalogue
+from grow_narrator.verdicts.chain.export_facts import Export, read_export
 from grow_narrator.verdicts.chain.runtimes import Runtimes
 from grow_narrator.verdicts.chain.specialists import ONNX_FILE, OnnxSpecialist
-from grow_narrator.verdicts.host.errors import PackError, describe_fields
-from grow_narrator.verdicts.host.onnx_session import OnnxSession
+from grow_narrator.verdicts.host.errors import InputError, PackError, describe_fields
 from grow_narrator.verdicts.host.user_text import read_text
 from grow_narrator.verdicts.ladder import class_id
 from grow_narrator.verdicts.pack_cards import Card, Preprocessing
+
+_FLAGS = ("side", "fit", "channels", "mean", "std", "output")
 
 
 def import_classifier(
@@ -27,19 +30,22 @@ def import_classifier(
     *,
     trusted: bool,
     **preprocessing: Any,
-) -> Card:
-    """Preprocessing that is None is read from the model's input shape, or takes its usual value."""
+) -> tuple[Card, list[str]]:
+    """The card, and notes on its preprocessing. What is None is read from the model, or takes its usual value."""
     classes = tuple(class_id(line, catalogue) for line in read_text(labels_file).splitlines() if line.strip())
     if not model.is_file():
         raise PackError(f"There is no file at {model}", "Check the path.")
     stated = {name: value for name, value in preprocessing.items() if value is not None}
+    export = read_export(model)
+    _require_same_order(classes, export, catalogue, labels_file)
     try:
+        used = Preprocessing(**(export.preprocessing | stated))
         card = Card(
             crop=crop,
             version=hashlib.sha256(model.read_bytes()).hexdigest()[:8],
             kind="onnx",
             classes=classes,
-            preprocessing=Preprocessing(**(_from_input_shape(model) | stated)),
+            preprocessing=used,
             trusted_by_owner=trusted,
         )
     except ValidationError as error:
@@ -48,14 +54,39 @@ def import_classifier(
     # A trial run turns a wrong size or label count into an error now, and not at the first photo.
     OnnxSpecialist(card, folder, Runtimes(threads=1))(Image.new("RGB", (256, 256), "green"))
     card.write(folder)
-    return card
+    return card, _provenance(used, export, stated)
 
 
-def _from_input_shape(model: Path) -> dict[str, Any]:
-    shapes = list(OnnxSession(model, threads=1).input_shapes.values())
-    if len(shapes) != 1 or len(shapes[0]) != 4:
-        raise PackError(
-            f"{model} does not take one batch of pictures", "Export it with a single four-dimensional input."
+def _require_same_order(classes: tuple[str, ...], export: Export, catalogue: Catalogue, labels_file: Path) -> None:
+    """With two labels exchanged, a sick leaf would be called healthy."""
+    for place, (given, own_label) in enumerate(zip(classes, export.labels, strict=False), 1):
+        try:
+            own = class_id(own_label, catalogue)
+        except InputError:
+            continue  # The labels file is how such a name is put into the catalogue's terms.
+        if own != given and own in classes:
+            raise PackError(
+                f"Label {place} in {labels_file} is {given}, but the model calls that output {own_label!r}",
+                f"List the labels in the model's order: {', '.join(export.labels)}.",
+            )
+
+
+def _provenance(used: Preprocessing, export: Export, stated: dict[str, Any]) -> list[str]:
+    """Where each part of the preprocessing came from, as the flags that would set it."""
+
+    def flags(names: Iterable[str]) -> str:
+        values = {name: getattr(used, name) for name in _FLAGS if name in names}
+        return " ".join(
+            f"--{name} {' '.join(f'{one:g}' for one in value) if isinstance(value, tuple) else value}"
+            for name, value in values.items()
+            if value is not None
         )
-    side = shapes[0][2]
-    return {"layout": "nhwc" if shapes[0][3] == 3 else "nchw"} | ({"side": side} if isinstance(side, int) else {})
+
+    maker = f" (an export from {export.maker})" if export.maker else ""
+    lines = {
+        f"Read from the model{maker}: {{}}": flags(export.preprocessing.keys() - stated.keys()),
+        "As you gave: {}": flags(stated),
+        "Assumed, since the model does not say: {}. If it was trained otherwise, its verdicts will be wrong, "
+        "so import it again with the right flags.": flags(set(_FLAGS) - export.preprocessing.keys() - stated.keys()),
+    }
+    return [line.format(listed) for line, listed in lines.items() if listed]

@@ -50,12 +50,12 @@ class Workshop:
 
     def import_onnx(self, model: Path, labels: Path, *, trusted: bool = False, **preprocessing: Any) -> PackNews:
         with self._shelf.new_candidate(self._crop) as folder:
-            card = import_classifier(
+            card, notes = import_classifier(
                 model, labels, self._crop, self._catalogue, folder, trusted=trusted, **preprocessing
             )
         if trusted:
             self._shelf.promote(self._crop)
-        return PackNews(card, trusted or self._promote_if_unrivalled(), {}, [])
+        return PackNews(card, trusted or self._promote_if_unrivalled(), {}, notes)
 
     def test(self, golden_set: Path, report: Path | None = None) -> PackNews:
         """Judge the candidate against the pack in use, or the pack in use if there is no candidate."""

@@ -31,7 +31,7 @@ def look_up(narrator: Narrator, name: str, crop: str | None = None) -> list[Guid
             )
     if not matches:
         raise InputError(
-            f"The guide has no entry for {name!r}; {did_you_mean(key, catalogue.conditions)}",
+            f"The guide has no entry for {name!r}{did_you_mean(key, catalogue.conditions)}",
             "Run `narrator guide` for the index.",
         )
     return [_condition_page(catalogue, match, crop) for match in matches]

@@ -31,7 +31,7 @@ class CameraStore:
             row = self._database.one("SELECT id, settings, state FROM cameras WHERE id = ? AND NOT removed", which)
             camera, hint = row and _camera(row), ""
         elif not (camera := self.find(which, removed_too=removed_too)):
-            hint = f"; {did_you_mean(which, [one.name for one in self.all()])}"
+            hint = did_you_mean(which, [one.name for one in self.all()])
         if not camera:
             raise NotFoundError(f"There is no camera {which!r}{hint}", "Add it, or see `narrator camera list`.")
         return camera

@@ -52,7 +52,10 @@ def checked(answers: Answers) -> dict[str, str]:
     questions, tidy = _key().questions, {as_id(asked): as_id(answer) for asked, answer in answers.items()}
     for asked, answer in tidy.items():
         if asked not in questions:
-            raise InputError(f"There is no question {asked[:40]!r}; {did_you_mean(asked, questions)}", "Use that.")
+            raise InputError(
+                f"There is no question {asked[:40]!r}{did_you_mean(asked, questions)}",
+                f"Choose from {', '.join(questions)}.",
+            )
         if answer not in (options := [*questions[asked].options, NOT_SURE]):
             raise InputError(f"{answer[:40]!r} is no answer to {asked}", f"Choose from: {', '.join(options)}.")
     return tidy

@@ -39,6 +39,8 @@ class Examination:
     opinions: list[Opinion] = field(default_factory=list)
     """One for each picture, from a trusted specialist only."""
     shadow: ShadowResult | None = None
+    unread: dict[int, Verdict] = field(default_factory=dict)
+    """Of several photos, each that a gate stopped, by its place among them, with the reason as a verdict."""
 
 
 @dataclass(frozen=True)
@@ -90,7 +92,7 @@ class PhotoChain:
         if crop not in self._catalogue.crops and crop not in self._cards:
             hint = did_you_mean(crop, [*self._catalogue.crops, *self._cards])
             raise InputError(
-                f"The crop {name!r} is unknown; {hint}", "Use that, or add the crop to your catalogue.toml."
+                f"The crop {name!r} is unknown{hint}", "Check the spelling, or add the crop to your catalogue.toml."
             )
         return crop
 
@@ -108,11 +110,21 @@ class PhotoChain:
         return replace(examination, verdict=examination.verdict.model_copy(update={"runtime": runtime}))
 
     def conclude(self, photos: Sequence[Photo], views: Sequence[View], crop: str | None = None) -> Examination:
-        passed = [(photo, view) for photo, view in zip(photos, views, strict=True) if not view.stop]
-        if not passed:
-            fields = (views[0].stop or {}) | {"crop": crop}
-            return Examination(Verdict.parse(fields, self._catalogue), [views[0].picture])
+        stops = {
+            place: Verdict.parse(view.stop | {"crop": crop}, self._catalogue)
+            for place, view in enumerate(views)
+            if view.stop
+        }
+        if len(stops) == len(views):
+            return Examination(stops[0], [views[0].picture], unread=stops if len(views) > 1 else {})
+        examination = self._read([pair for pair in zip(photos, views, strict=True) if not pair[1].stop], crop)
+        return (
+            replace(examination, verdict=_with_unread_photo(examination.verdict), unread=stops)
+            if stops
+            else examination
+        )
 
+    def _read(self, passed: Sequence[tuple[Photo, View]], crop: str | None) -> Examination:
         pictures = [view.picture for _, view in passed]
         scores = [view.scores for _, view in passed if view.scores]
         gate_fields = {"plant": round(min(one.plant for one in scores), 2)}
@@ -158,6 +170,13 @@ class PhotoChain:
         tokens = self.backbone.tokens(balance(pixels) if balanced else pixels)
         scores = self._gates(tokens)
         return View(picture, gate_stop(scores, has_colour_cast(pixels)), tokens, scores)
+
+
+def _with_unread_photo(verdict: Verdict) -> Verdict:
+    """The photo that could not be read may be the one that shows the trouble, so there is no all-clear."""
+    if verdict.status == "healthy":
+        verdict = verdict.model_copy(update={"status": "worth_your_eyes", "confidence": None, "cautions": ()})
+    return verdict.model_copy(update={"cautions": ("unread_photo", *verdict.cautions)})
 
 
 def side_wanted_by(card: Card) -> int:

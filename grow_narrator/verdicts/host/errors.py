@@ -1,5 +1,6 @@
 """One family of errors. Each names its cause and the next step."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import TYPE_CHECKING
@@ -7,6 +8,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from pydantic import ValidationError
 
+_ALIKE_FROM = 0.75
 _PLAINER = {
     "tuple_type": "give a list in square brackets",
     "float_type": "give a number, with no quotes",
@@ -54,6 +56,10 @@ class NetworkError(NarratorError):
     """An address is outside the LAN, or did not answer."""
 
 
+class RefusedError(NetworkError):
+    """The other end is there, and did not accept this one message."""
+
+
 class SettingsError(NarratorError):
     """A setting, or the user's catalogue file, is wrong."""
 
@@ -75,8 +81,13 @@ class UngroundedError(NarratorError):
 
 
 def did_you_mean(unknown: str, valid: Iterable[str]) -> str:
-    nearest = get_close_matches(unknown[:80].lower(), list(valid), n=1, cutoff=0)
-    return f"the nearest valid one is {nearest[0]!r}" if nearest else "there are none to choose from"
+    """A clause to append to a message, or nothing. A far-off suggestion would send the user the wrong way."""
+    typed, choices = unknown[:80].lower(), {choice.lower(): choice for choice in valid}
+    slips = get_close_matches(typed, choices, n=1, cutoff=_ALIKE_FROM)
+    words = set(re.findall(r"[^\W_]+", typed))
+    longer_names = [choice for choice in choices if words and words <= set(re.findall(r"[^\W_]+", choice))]
+    nearest = slips or longer_names
+    return f"; the nearest valid one is {choices[nearest[0]]!r}" if nearest else ""
 
 
 def describe_fields(error: "ValidationError", known_fields: Iterable[str] = ()) -> str:
@@ -87,6 +98,6 @@ def describe_fields(error: "ValidationError", known_fields: Iterable[str] = ()) 
         field = ".".join(str(step)[:60] for step in fault["loc"])
         message = _PLAINER.get(fault["type"]) or fault["msg"].removeprefix("Value error, ")
         if fault["type"] == "extra_forbidden":
-            message = "no such field" + (f"; {did_you_mean(str(fault['loc'][-1]), known)}" if known else "")
+            message = "no such field" + did_you_mean(str(fault["loc"][-1]), known)
         parts.append(f"{field}: {message}" if field else message)
     return "; ".join(parts)

@@ -25,8 +25,9 @@ def one_of(choices: Any, spellings: Mapping[str, str] | None = None) -> BeforeVa
             return value
         key = (spellings or {}).get(as_id(value), as_id(value))
         if key not in (valid := get_args(choices)):
-            hint = f"choose from {', '.join(map(repr, valid))}" if len(valid) <= 3 else did_you_mean(key, valid)
-            raise ValueError(f"{value[:60]!r} is unknown; {hint}")
+            nearest = did_you_mean(key, valid) if len(valid) > 3 else ""
+            hint = nearest or f"; choose from {', '.join(map(repr, valid))}"
+            raise ValueError(f"{value[:60]!r} is unknown{hint}")
         return key
 
     return BeforeValidator(resolve)

@@ -29,6 +29,7 @@ class OnnxSession:
                 f"{path} is not a usable ONNX model", "Replace it, or delete it if it was downloaded."
             ) from error
         self.input_shapes: dict[str, list[Any]] = {entry.name: entry.shape for entry in self._session.get_inputs()}
+        self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
 
     def run(self, inputs: dict[str, NDArray[Any]]) -> Floats:
         """Return the model's first output."""
