@@ -2,8 +2,9 @@
 
 import sqlite3
 import threading
+import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -19,11 +20,19 @@ def _locked() -> HistoryError:
     return HistoryError("The history is locked by another program", "Close it, and try again.")
 
 
+def _empty_the_log(path: Path) -> None:
+    """Move what SQLite's write-ahead log holds into the main file, so that a copy of that file alone is whole."""
+    with suppress(sqlite3.Error), closing(sqlite3.connect(f"{path.as_uri()}?mode=rw", timeout=0, uri=True)) as last:
+        last.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
 class Database:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._local = threading.local()
         self._one_writer = threading.RLock()
+        # Each thread's connection is simply dropped at exit, so SQLite does not do this by itself.
+        weakref.finalize(self, _empty_the_log, path.absolute())
 
     def all(self, sql: str, *values: Any) -> list[sqlite3.Row]:
         with self._translated():

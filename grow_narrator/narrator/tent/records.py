@@ -9,7 +9,7 @@ from grow_narrator.verdicts.verdict import Status, Verdict
 
 SourceKind = Literal["folder", "http", "rtsp", "usb", "archive", "posted"]
 Answer = Literal["fine", "problem", "unsure"]
-AlertKind = Literal["opened", "widened", "cleared", "fault", "fault_cleared", "learning"]
+AlertKind = Literal["opened", "widened", "cleared", "fault", "fault_cleared", "learning", "test"]
 
 
 class Record(BaseModel):
@@ -57,6 +57,14 @@ class Alert(Record):
     title: str
 
 
+class Trouble(Record):
+    """Something that keeps cameras unwatched or alerts undelivered."""
+
+    about: str
+    """`watching`, or a channel's name."""
+    message: str
+
+
 class Episode(Record):
     id: int
     camera_id: int
@@ -96,6 +104,10 @@ class CameraStatus(Record):
     snoozed_until: datetime | None
     recent: list[Status]
     """The latest readings, oldest first."""
+
+    @property
+    def is_quiet(self) -> bool:
+        return self.attention == 3
 
     @property
     def attention(self) -> int:
