@@ -2,6 +2,7 @@ import http.server
 import json
 import os
 import shutil
+import socket
 import subprocess
 import sys
 import threading
@@ -11,6 +12,7 @@ from pathlib import Path
 
 import httpx
 import pytest
+from paho.mqtt.client import CallbackAPIVersion, Client
 
 from grow_narrator import Narrator
 from grow_narrator.evals.scenes import scene_jpeg
@@ -48,6 +50,11 @@ def photos():
 @pytest.fixture(scope="session")
 def blighted_leaf(photos):
     return sorted((photos / "plantdoc/tomato/late_blight").iterdir())[7]
+
+
+@pytest.fixture(scope="session")
+def healthy_leaf(photos):
+    return sorted((photos / "taiwan/tomato/healthy").iterdir())[0]
 
 
 @pytest.fixture(scope="session")
@@ -234,6 +241,76 @@ def shared_server(tmp_path_factory, no_personal_settings):
     server = Served(tmp_path_factory.mktemp("served"))
     yield server
     server.stop()
+
+
+@pytest.fixture(scope="session")
+def free_port():
+    def find():
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            return free.getsockname()[1]
+
+    return find
+
+
+class Mosquitto:
+    """A real broker, and a client that records every message on it."""
+
+    PROGRAM = shutil.which("mosquitto", path=f"{os.environ['PATH']}:/usr/sbin")
+
+    def __init__(self, folder, port, eventually, more_settings):
+        self.port, self.url, self.messages = port, f"mqtt://127.0.0.1:{port}", []
+        self._eventually, self._folder = eventually, folder
+        (folder / "broker.conf").write_text(
+            f"listener {self.port} 127.0.0.1\nallow_anonymous true\nuser root\nlog_type all\n"
+            f"persistence true\npersistence_location {folder}/\n{more_settings}\n"
+        )
+        self.start()
+        self.client = Client(CallbackAPIVersion.VERSION2, "observer", clean_session=False)
+        self.client.on_message = lambda _, __, message: self.messages.append((message.topic, message.payload))
+        self.client.connect_async("127.0.0.1", self.port)
+        self.client.loop_start()
+        eventually(self.client.is_connected)
+        self.client.subscribe("#", qos=1)
+        eventually(lambda: "SUBACK to observer" in self.log())
+
+    def start(self):
+        with (self._folder / "broker.log").open("a") as log:
+            self.process = subprocess.Popen([self.PROGRAM, "-c", self._folder / "broker.conf"], stderr=log)
+
+    def stop(self):
+        self.process.terminate()
+        self.process.wait()
+
+    def log(self):
+        return (self._folder / "broker.log").read_text()
+
+    def on(self, ending):
+        return [payload for topic, payload in list(self.messages) if topic.endswith(ending)]
+
+    def latest(self, ending):
+        return json.loads(self._eventually(lambda: self.on(ending))[-1])
+
+
+@pytest.fixture
+def start_broker(tmp_path, free_port, eventually):
+    if not Mosquitto.PROGRAM:
+        pytest.skip("needs Mosquitto")
+    started = []
+
+    def start(more_settings=""):
+        started.append(Mosquitto(tmp_path, free_port(), eventually, more_settings))
+        return started[-1]
+
+    yield start
+    for mosquitto in started:
+        mosquitto.client.disconnect()
+        mosquitto.client.loop_stop()
+        mosquitto.stop()
+
+
+@pytest.fixture
+def broker(start_broker):
+    return start_broker()
 
 
 @pytest.fixture

@@ -25,6 +25,9 @@ _PANELS = {
         "history": "history.history",
         "ask": "ask.ask",
         "camera": "cameras.app",
+        "alerts": "alerts.app",
+        "backup": "backup.backup",
+        "restore": "backup.restore",
         "service": "service.app",
     },
     "Models and measuring": {

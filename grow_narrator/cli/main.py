@@ -38,7 +38,7 @@ def _run(arguments: list[str]) -> None:
     if arguments == ["tui"]:  # There is nothing to parse, and loading the parser would be a third of the wait.
         from grow_narrator.tui.app import NarratorApp
 
-        NarratorApp().run()
+        NarratorApp().run_then_warn()
     else:
         from grow_narrator.cli.app import build_app
 

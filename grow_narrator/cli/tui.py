@@ -13,4 +13,4 @@ def tui(
     """See and do everything in the terminal."""
     from grow_narrator.tui.app import NarratorApp
 
-    NarratorApp(url, photo).run()
+    NarratorApp(url, photo).run_then_warn()

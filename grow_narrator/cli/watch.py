@@ -18,21 +18,17 @@ def watch(
     as_json: options.Json = False,
 ) -> None:
     """Read the cameras on their schedules, and alert when something changes."""
-    from grow_narrator.narrator.service.background import watching
-    from grow_narrator.narrator.service.courier import Courier
-    from grow_narrator.narrator.service.watcher import Watcher
+    from grow_narrator.narrator.service.duty import Duty
     from grow_narrator.verdicts.host.errors import InputError
 
     tent = open_tent(mode=mode, tone=tone)
     if not any(camera.settings.is_live for camera in tent.history.cameras.all()):
         raise InputError("There are no cameras to watch", "Add one with `narrator camera add NAME SOURCE`.")
-    watcher = Watcher(tent, FrameLines(tent, as_json, with_alerts=False).show)
+    duty = Duty(tent, FrameLines(tent, as_json, with_alerts=False).show)
     if once:
-        all_read = watcher.once()
-        Courier(tent).deliver()
-        raise Exit(0 if all_read else 1)
+        raise Exit(0 if duty.once() else 1)
     stop = threading.Event()
     for ending in (signal.SIGINT, signal.SIGTERM):
         signal.signal(ending, lambda *_: stop.set())
-    with watching(tent, watcher, "watch"):
+    with duty.kept(role=None):
         stop.wait()

@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from grow_narrator.tui.connection import Connection
 
 RETRY_SECONDS = 2
+_UNWATCHED = "The terminal UI has stopped watching your cameras. To keep watch, leave `narrator serve` running."
 _SCREENS = {
     "add_camera": ("camera_form", "CameraForm", "Add a camera"),
     "open_photo": ("open_photo", "OpenPhoto", "Open a photo"),
@@ -54,17 +56,26 @@ class NarratorApp(App[None]):
         self.to_review = 0
         self.trouble: str | None = None
         """Why what is on screen may be out of date."""
+        self.watch_troubles: list[str] = []
+        """What keeps cameras unwatched or alerts undelivered."""
         self.overview = Overview()
         self._server_url = url
         self._first_photo = photo
         self._connection: Connection | None = None
         self._client: Client | None = None
+        self._left_unwatched = False
         self._tried = asyncio.Event()
         self._stale = asyncio.Event()
         self._theme_file = home_folder() / "theme"
         with suppress(OSError, UnicodeError):
             if (theme := self._theme_file.read_text().strip()) in self.available_themes:
                 self.theme = theme
+
+    def run_then_warn(self) -> None:
+        self.run()
+        has_live_cameras = any(camera["kind"] not in ("archive", "posted") for camera in self.cameras or ())
+        if has_live_cameras and self._left_unwatched:
+            print(_UNWATCHED, file=sys.stderr)
 
     def get_default_screen(self) -> Screen[None]:
         return self.overview
@@ -86,7 +97,7 @@ class NarratorApp(App[None]):
         if self._client:
             await self._client.close()
         if self._connection:
-            await asyncio.to_thread(self._connection.close)
+            self._left_unwatched = await asyncio.to_thread(self._connection.leave)
 
     async def client(self) -> "Client":
         await self._tried.wait()
@@ -164,10 +175,18 @@ class NarratorApp(App[None]):
             try:
                 client = await self.client()
                 self.cameras, self.to_review = await client.get("cameras"), len(await client.get("review"))
+                self._note_watch_troubles((await client.get("/health"))["troubles"])
                 self._changed(None)
             except Problem as problem:
                 self._changed(str(problem))
             await asyncio.sleep(0.3)
+
+    def _note_watch_troubles(self, troubles: list[Json]) -> None:
+        """The overview lists them all, and a new one is told on whichever screen is open."""
+        known, self.watch_troubles = self.watch_troubles, [one["message"] for one in troubles]
+        if self.screen is not self.overview:
+            for message in set(self.watch_troubles) - set(known):
+                self.tell(message, "error")
 
     def _changed(self, trouble: str | None) -> None:
         self.trouble = trouble

@@ -39,6 +39,12 @@ class Connection:
             self._own_server.kill()
             self._own_server = None
 
+    def leave(self) -> bool:
+        """Close, and say whether that has stopped this home's only server."""
+        had_own_server = self._own_server is not None
+        self.close()
+        return had_own_server and not self._running_server()
+
     def _remote(self, url: str) -> Client:
         from grow_narrator.verdicts.host.errors import NetworkError
         from grow_narrator.verdicts.host.lan import require_lan
@@ -51,16 +57,14 @@ class Connection:
             raise Problem(str(error)) from error
 
     def _running_server(self) -> str | None:
-        """The one that watches the cameras, if there are several."""
-        found = []
         for notice in (self._home / "servers").glob("*.json"):
             with suppress(OSError, ValueError, KeyError, httpx.HTTPError):
                 server = json.loads(notice.read_text())
                 # A killed server leaves its notice, and another program may have the port by now: it gets no key.
                 reply = httpx.head(server["url"], timeout=2, trust_env=False, verify=False)
                 if reply.headers.get("X-Narrator-Instance") == server["instance"]:
-                    found.append((server["watching"], server["url"]))
-        return max(found)[1] if found else None
+                    return str(server["url"])
+        return None
 
     def _start_server(self) -> str:
         self.close()

@@ -4,6 +4,7 @@ import json
 import queue
 import threading
 from collections.abc import Generator, Iterator
+from pathlib import Path
 from typing import Any
 
 import httpx
@@ -11,18 +12,20 @@ import httpx
 from grow_narrator.narrator.language.backends import Deadline, Message
 from grow_narrator.verdicts.host.errors import ModelError, NarratorError
 from grow_narrator.verdicts.host.lan import require_lan
+from grow_narrator.verdicts.host.tls import connection_failure, trusting
 
 MAX_REPLY_BYTES = 1_000_000
 _NEXT_STEP = "Check server_url and model, and that the server is running."
 
 
 class LanServer:
-    def __init__(self, url: str, model: str, key: str | None = None) -> None:
+    def __init__(self, url: str, model: str, key: str | None = None, ca_file: Path | None = None) -> None:
         base = httpx.URL(url)
         path = base.path.rstrip("/").removesuffix("/chat/completions") or "/v1"
         self._url = base.copy_with(path=f"{path}/chat/completions")
         self._name = base.netloc.decode()
         self._model = model
+        self._ca_file = ca_file
         self._headers = {"Authorization": f"Bearer {key}"} if key else {}
 
     def stream(
@@ -64,15 +67,17 @@ class LanServer:
         except NarratorError as error:
             pieces.put(ModelError(error.cause, error.next_step))
         except (httpx.HTTPError, OSError) as error:
-            pieces.put(ModelError(f"The server at {self._name} failed ({type(error).__name__})", _NEXT_STEP))
+            failure = connection_failure(f"The server at {self._name}", error)
+            pieces.put(ModelError(failure.cause, failure.next_step))
         except (ValueError, LookupError, TypeError, AttributeError):
             pieces.put(ModelError(f"The server at {self._name} did not answer as OpenAI's API does", _NEXT_STEP))
 
     def _request(self, body: dict[str, Any], seconds: float) -> Iterator[str]:
         require_lan(self._url.host)
+        verify = trusting(self._ca_file) if self._url.scheme == "https" else False
         # A proxy named in the environment would carry the prompt off the LAN.
         with httpx.stream(
-            "POST", self._url, json=body, headers=self._headers, timeout=seconds, trust_env=False
+            "POST", self._url, json=body, headers=self._headers, timeout=seconds, trust_env=False, verify=verify
         ) as reply:
             if reply.status_code != httpx.codes.OK:
                 raise ModelError(f"The server at {self._name} answered {reply.status_code}", _NEXT_STEP)

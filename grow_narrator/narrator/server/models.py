@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from grow_narrator.narrator.tent.records import Answer, ModelState, Record
+from grow_narrator.narrator.tent.records import Answer, ModelState, Record, Trouble
 from grow_narrator.verdicts.chain.camera.gate import Note
 from grow_narrator.verdicts.region import Region
 
@@ -74,7 +74,8 @@ class Latency(Record):
 class Health(Record):
     status: Literal["ok", "starting", "degraded"]
     version: str
-    watching: bool
+    watching: bool = Field(description="Whether this process is the one that watches the cameras.")
+    troubles: list[Trouble] = Field(description="What keeps cameras unwatched or alerts undelivered, in any process.")
     queued: int
     limits: dict[str, int]
     models: list[ModelState]

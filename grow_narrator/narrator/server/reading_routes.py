@@ -92,11 +92,15 @@ async def follow_events(
     history = server.tent.history
     start = await run_in_threadpool(history.events.latest_id) if last_event_id is None else last_event_id
 
+    key = server.access.key
+
     async def events() -> AsyncIterator[str]:
-        seen, quiet = start, float(PING_SECONDS)
-        while not server.closing.is_set():
-            if quiet >= PING_SECONDS:
-                quiet = 0
+        seen, quiet, troubles = start, float(PING_SECONDS), server.duty.troubles()
+        # A new key ends the stream, so that whoever held the old one hears no more.
+        while not server.closing.is_set() and server.access.key == key:
+            # Screens refresh on a ping, so a change in the troubles that /health lists sends one early.
+            if (latest := server.duty.troubles()) != troubles or quiet >= PING_SECONDS:
+                quiet, troubles = 0, latest
                 yield ": ping\n\n"
             try:
                 # Other processes write to the history too, so it is the history that is asked.

@@ -1,7 +1,6 @@
 """Starting and stopping the server, and leaving word of where it is."""
 
 import json
-import logging
 import signal
 import socket
 import uuid
@@ -15,16 +14,13 @@ from grow_narrator.narrator.server.access import Access, is_loopback, stored_key
 from grow_narrator.narrator.server.app import create_app
 from grow_narrator.narrator.server.context import Context
 from grow_narrator.narrator.server.work import Work
-from grow_narrator.narrator.service.background import watching
 from grow_narrator.narrator.service.chat import Chat
+from grow_narrator.narrator.service.duty import Duty
 from grow_narrator.narrator.service.narrator import Narrator
 from grow_narrator.narrator.service.warm_up import WarmUp
-from grow_narrator.narrator.service.watcher import Watcher
-from grow_narrator.verdicts.host.errors import InputError, SettingsError
+from grow_narrator.verdicts.host.errors import SettingsError
 from grow_narrator.verdicts.host.files import write_text
 from grow_narrator.verdicts.host.lan import is_on_lan
-
-log = logging.getLogger(__name__)
 
 
 class Endpoint:
@@ -42,7 +38,8 @@ class Endpoint:
             ) from error
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self._address, self.port = self._socket.getsockname()[:2]
-        self.access = Access(stored_key(narrator.home), is_loopback(self._address), names)
+        self.access = Access(narrator.home, is_loopback(self._address), names, settings.require_key)
+        stored_key(narrator.home)  # A key that cannot be made is an error now, and not at the first request.
 
     @property
     def url(self) -> str:
@@ -57,14 +54,8 @@ class Endpoint:
 
     def run(self, on_ready: Callable[[], None]) -> None:
         narrator = self._narrator
-        watcher: Watcher | None
-        try:
-            watcher = Watcher(narrator.tent)
-        except InputError:
-            watcher = None
-            log.warning("Another process is watching the cameras, so this one only serves.")
-        work, warm_up = Work(narrator.settings.queue_length), WarmUp(narrator)
-        context = Context(narrator.tent, Chat(narrator), work, self.access, warm_up, uuid.uuid4().hex, bool(watcher))
+        duty, work, warm_up = Duty(narrator.tent), Work(narrator.settings.queue_length), WarmUp(narrator)
+        context = Context(narrator.tent, Chat(narrator), work, self.access, warm_up, uuid.uuid4().hex, duty)
 
         class Server(uvicorn.Server):
             def handle_exit(self, sig: int, frame: FrameType | None) -> None:
@@ -76,13 +67,13 @@ class Endpoint:
             create_app(context), log_level="error", access_log=False, proxy_headers=False, timeout_graceful_shutdown=5
         )
         notice = narrator.home / "servers" / f"{self.port}.json"
-        write_text(notice, json.dumps({"url": self.url, "instance": context.instance, "watching": context.watching}))
+        write_text(notice, json.dumps({"url": self.url, "instance": context.instance}))
         server = Server(config)
         for ending in (signal.SIGINT, signal.SIGTERM):
             signal.signal(ending, server.handle_exit)
         warm_up.start()
         try:
-            with watching(narrator.tent, watcher, str(narrator.settings.port)):
+            with duty.kept(role=str(narrator.settings.port)):
                 on_ready()
                 server.run([self._socket])
         finally:

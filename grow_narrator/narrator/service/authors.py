@@ -14,7 +14,7 @@ from grow_narrator.narrator.language.brief import Brief
 from grow_narrator.narrator.language.free import free_drafts
 from grow_narrator.narrator.language.model_files import gguf_file
 from grow_narrator.narrator.language.writer import Author, Draft, Narration
-from grow_narrator.narrator.service.settings import Settings
+from grow_narrator.narrator.service.settings import Settings, secret_text
 from grow_narrator.narrator.service.store import NarrationStore
 from grow_narrator.verdicts.host.downloads import loaded_or_remade
 from grow_narrator.verdicts.host.errors import ModelError
@@ -71,11 +71,7 @@ class Authors:
             return self.llama()
         from grow_narrator.narrator.language.lan_server import LanServer
 
-        return LanServer(
-            settings.server_url,
-            settings.model,
-            settings.server_key.get_secret_value() if settings.server_key else None,
-        )
+        return LanServer(settings.server_url, settings.model, secret_text(settings.server_key), settings.ca_path)
 
     def _loaded_llama(self, again: bool) -> "LlamaModel":
         if self._llama is None or again:

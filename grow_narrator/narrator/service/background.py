@@ -1,37 +1,57 @@
-"""The threads that run for as long as `watch` or `serve` does."""
+"""Jobs that run in threads for as long as `watch` or `serve` does."""
 
+import logging
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+import time
+from collections.abc import Callable, Iterable
+from typing import Self
 
-from grow_narrator.narrator.service.courier import Courier, Send
-from grow_narrator.narrator.service.tent import Tent
-from grow_narrator.narrator.service.watcher import Watcher
-from grow_narrator.verdicts.host.memory import give_back_freed_memory
+from grow_narrator.verdicts.host.errors import NarratorError
+
+Job = Callable[[threading.Event], None]
+"""It runs until the event is set."""
 
 PATIENCE_SECONDS = 30
+RESTART_SECONDS = 3
+
+log = logging.getLogger(__name__)
 
 
-@contextmanager
-def watching(tent: Tent, watcher: Watcher | None, role: str) -> Iterator[None]:
-    """With no watcher, another process has the cameras and their alerts. `role` tells this one apart on a broker."""
-    give_back_freed_memory()
-    stop = threading.Event()
-    jobs, channels = [], dict[str, Send]()
-    if tent.narrator.settings.mqtt_url:
-        from grow_narrator.narrator.service.mqtt.link import MqttLink
+class Background:
+    """A job that fails is started again, and takes no other down with it."""
 
-        link = MqttLink(tent, role, has_cameras=watcher is not None)
-        jobs += link.jobs
-        channels["mqtt"] = link.send_alert
-    if watcher:
-        jobs += [watcher.run, Courier(tent, channels).run]
-    threads = [threading.Thread(target=job, args=(stop,), daemon=True) for job in jobs]
-    for thread in threads:
-        thread.start()
-    try:
-        yield
-    finally:
-        stop.set()
-        for thread in threads:
-            thread.join(PATIENCE_SECONDS)
+    def __init__(self, jobs: Iterable[Job]) -> None:
+        self._stop = threading.Event()
+        self._threads = [threading.Thread(target=self._keep_running, args=(job,), daemon=True) for job in jobs]
+        self._failure: tuple[float, str] | None = None
+
+    @property
+    def trouble(self) -> str | None:
+        """Why a job has just failed. It lasts for as long as the job keeps failing."""
+        failed_at, cause = self._failure or (0, None)
+        return cause if time.monotonic() - failed_at < 4 * RESTART_SECONDS else None
+
+    def __enter__(self) -> Self:
+        for thread in self._threads:
+            thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stop.set()
+        give_up = time.monotonic() + PATIENCE_SECONDS
+        for thread in self._threads:
+            thread.join(max(give_up - time.monotonic(), 0))
+
+    def _keep_running(self, job: Job) -> None:
+        while not self._stop.is_set():
+            try:
+                job(self._stop)
+            except Exception as error:
+                is_known = isinstance(error, NarratorError)
+                cause = (
+                    str(error) if is_known else f"A part of the watch failed with {type(error).__name__}. See the log."
+                )
+                if cause != self.trouble:
+                    log.warning("%s", cause, exc_info=not is_known)
+                self._failure = time.monotonic(), cause
+            self._stop.wait(RESTART_SECONDS)

@@ -12,7 +12,10 @@ from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Literal
 
+from grow_narrator.narrator.service.channels import Channel, open_channels
+from grow_narrator.narrator.service.duty import WATCHING, reported_troubles
 from grow_narrator.narrator.service.narrator import Narrator
+from grow_narrator.narrator.service.watch_lock import WatchLock
 from grow_narrator.narrator.tent.cameras import Camera
 from grow_narrator.verdicts.host import npu
 from grow_narrator.verdicts.host.errors import ModelError, NarratorError
@@ -53,7 +56,16 @@ def examine_machine() -> Iterator[Finding]:
     checks |= {"Questions": partial(_questions, narrator), "Narration": partial(_narration, narrator)}
     findings = {name: _run(name, check) for name, check in checks.items()}
     yield from findings.values()
-    for camera in narrator.tent.history.cameras.all() if findings["History"].outcome == "ok" else ():
+    if findings["History"].outcome != "ok":
+        return
+    yield _run("Watching", partial(_watching, narrator))
+    with open_channels(narrator.settings) as channels:
+        for name, channel in channels.items():
+            yield _run(f"Alerts by {name}", partial(_channel, narrator, name, channel))
+    for crop, folder in narrator.pack_folders.items():
+        if (folder / "classifier.onnx").exists():
+            yield _run(f"Imported pack {crop}", partial(_imported_pack, folder))
+    for camera in narrator.tent.history.cameras.all():
         if camera.settings.is_live:
             yield _run(f"Camera {camera.id} ({camera.settings.kind})", partial(_camera, narrator, camera))
 
@@ -145,7 +157,7 @@ def _rkllm(narrator: Narrator) -> Result:
 def _history(narrator: Narrator) -> Result:
     history = narrator.tent.history
     if (report := history.database.one("PRAGMA quick_check")[0]) != "ok":
-        return "fail", f"it is damaged: {report[:100]}", "Restore history.sqlite from a backup, or move it aside."
+        return "fail", f"it is damaged: {report[:100]}", "Run `narrator restore`, or move history.sqlite aside."
     with history.database.transaction():
         return "ok", f"{history.next_id() - 1:,} readings, {len(history.cameras.all())} cameras"
 
@@ -173,7 +185,10 @@ def _inference(narrator: Narrator, wants_npu: bool) -> Result:
 def _questions(narrator: Narrator) -> Result:
     if (intent := narrator.load_router()("What should I do about it?")) != "action":
         raise ModelError(f"A plain question was taken for {intent!r}", f"Delete the MiniLM files in {cache_folder()}.")
-    return "ok", "a question was understood"
+    narrator.screen.load()
+    if narrator.screen(["There are tooth marks on the bottle, and the puppy is very quiet."]) != "emergency":
+        raise ModelError("An emergency was not recognised", "Install grow-narrator again.")
+    return "ok", "a question and an emergency were understood"
 
 
 def _narration(narrator: Narrator) -> Result:
@@ -184,6 +199,43 @@ def _narration(narrator: Narrator) -> Result:
     return "ok", f"{narration.seconds:.1f} s in {narration.mode} mode" + (
         f", by {Path(narration.model).name}" if narration.model else ""
     )
+
+
+def _watching(narrator: Narrator) -> Result:
+    lock = WatchLock(narrator.home)
+    if lock.is_alive():
+        troubles = [one.message for one in reported_troubles(lock, narrator.settings) if one.about == WATCHING]
+        return ("fail", " ".join(troubles)) if troubles else ("ok", "a running process watches the cameras")
+    if any(camera.settings.is_live for camera in narrator.tent.history.cameras.all()):
+        return "warn", "no process is watching the cameras", "Run `narrator serve`, or `narrator service install`."
+    return "ok", "there is no camera to watch"
+
+
+def _channel(narrator: Narrator, name: str, channel: Channel) -> Result:
+    channel.check_address()
+    channel.check_connection()
+    lock, waiting = WatchLock(narrator.home), narrator.tent.alerts.due(name, time.time())
+    trouble = next((one.message for one in lock.last_report().troubles if one.about == name), None)
+    if trouble and (waiting or lock.is_alive()):
+        return "fail", trouble, "Put that right, or give the alerts up with `narrator alerts discard`."
+    if waiting:
+        return "warn", f"alerts not yet sent: {len(waiting)}", "They go once `narrator serve` or `watch` runs."
+    return "ok", "it answers, and no alert is waiting. `narrator alerts test` sends one"
+
+
+def _imported_pack(folder: Path) -> Result:
+    from grow_narrator.verdicts.chain.export_facts import read_export
+    from grow_narrator.verdicts.chain.specialists import ONNX_FILE
+    from grow_narrator.verdicts.pack_cards import Card, Preprocessing
+
+    used, export = Card.read(folder).preprocessing or Preprocessing(), read_export(folder / ONNX_FILE)
+    if any(getattr(used, name) != export.preprocessing[name] for name in {"mean", "std"} & export.preprocessing.keys()):
+        return (
+            "fail",
+            f"it is an export from {export.maker}, and its pictures are not scaled as such a model expects",
+            "Unless you chose --mean and --std yourself, run `narrator pack import` again.",
+        )
+    return "ok", "its file states nothing against its preprocessing"
 
 
 def _camera(narrator: Narrator, camera: Camera) -> Result:

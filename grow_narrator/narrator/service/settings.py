@@ -14,7 +14,7 @@ from grow_narrator.narrator.language.brief import Tone
 from grow_narrator.narrator.language.model_files import DEFAULT_MODEL
 from grow_narrator.narrator.language.writer import Mode
 from grow_narrator.verdicts.host.errors import SettingsError, describe_fields
-from grow_narrator.verdicts.host.folders import home_folder
+from grow_narrator.verdicts.host.folders import home_folder, user_path
 from grow_narrator.verdicts.host.names import one_of
 from grow_narrator.verdicts.host.user_text import read_toml, with_lower_case_names
 from grow_narrator.verdicts.ladder import Lean
@@ -40,6 +40,10 @@ def _printable(secret: SecretStr | None) -> SecretStr | None:
 
 
 _PRINTABLE = AfterValidator(_printable)
+
+
+def secret_text(secret: SecretStr | None) -> str | None:
+    return secret.get_secret_value() if secret else None
 
 
 def _joined(names: Any) -> Any:
@@ -74,12 +78,16 @@ class Settings(BaseSettings):
     port: int = Field(8420, ge=0, le=65535)
     allowed_hosts: Annotated[str, BeforeValidator(_joined)] = ""
     """Further names by which the server may be called, as a list or separated by commas."""
+    require_key: bool = False
+    """Ask for the key on loopback too, for a proxy or tunnel that does not announce itself."""
     queue_length: int = Field(16, ge=1, le=256)
 
     ntfy_url: Annotated[SecretStr | None, _address("http", "https")] = None
     ntfy_token: Annotated[SecretStr | None, _PRINTABLE] = None
     webhook_url: Annotated[SecretStr | None, _address("http", "https")] = None
     mqtt_url: Annotated[SecretStr | None, _address("mqtt", "mqtts")] = None
+    ca_file: Path | None = None
+    """The LAN's own certificate authority, for https and mqtts."""
     mqtt_prefix: str = Field("grow-narrator", pattern=r"^[\w-]+(?:/[\w-]+)*$")
     mqtt_device: str | None = Field(None, pattern=r"^[A-Za-z0-9_-]{1,40}$")
     mqtt_share_verdicts: bool = False
@@ -97,6 +105,17 @@ class Settings(BaseSettings):
     @property
     def wanted_mode(self) -> Mode:
         return self.mode or ("free" if self.server_url or self.rkllm_model else "guided")
+
+    @property
+    def channels(self) -> list[str]:
+        """Where alerts go, besides the log."""
+        addresses = {"ntfy": self.ntfy_url, "webhook": self.webhook_url, "mqtt": self.mqtt_url}
+        return [channel for channel, address in addresses.items() if address]
+
+    @property
+    def ca_path(self) -> Path | None:
+        """A service has no working folder of its user's, so a relative path starts at the home."""
+        return home_folder().absolute() / user_path(self.ca_file) if self.ca_file else None
 
     @property
     def model_name(self) -> str:

@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from grow_narrator.narrator.language.fixed_replies import UNWORDED
 from grow_narrator.narrator.service.pictures import Pictures
 from grow_narrator.narrator.service.sources import Sources
 from grow_narrator.narrator.service.walks import Walks
@@ -21,7 +22,7 @@ from grow_narrator.narrator.tent.records import CameraStatus, Prose, Reading
 from grow_narrator.narrator.tent.review import Reviews
 from grow_narrator.narrator.tent.standing import status_of
 from grow_narrator.verdicts.chain.camera.gate import Note
-from grow_narrator.verdicts.host.errors import HistoryError, InputError
+from grow_narrator.verdicts.host.errors import HistoryError, InputError, UngroundedError
 from grow_narrator.verdicts.verdict import Verdict
 
 if TYPE_CHECKING:
@@ -45,6 +46,7 @@ class Tent:
         self.alerts = self.monitor.alerts
         self.reviews = Reviews(self.history, self.monitor)
         self.sources = Sources(self)
+        self._wording_failures: set[str] = set()
 
     @cached_property
     def pictures(self) -> Pictures:
@@ -132,8 +134,8 @@ class Tent:
             raise InputError(
                 f"time: the year {verdict.time.year} cannot be right", "Set that device's clock, or leave it out."
             )
-        identity = f"posted/{verdict.camera}/{message_id}" if message_id else None
         with self.history.database.transaction():
+            identity = self._posted_identity(verdict, message_id) if message_id else None
             if identity and (known := self.history.with_identity(identity)):
                 return known
             if not verdict.camera:
@@ -149,9 +151,10 @@ class Tent:
     def narrated(self, reading: Reading, abandoned: threading.Event | None = None) -> Reading:
         if reading.narration:
             return reading
-        prose = Prose(**self.narrator.word(reading.verdict, abandoned=abandoned).to_json())
+        prose = self._prose(reading.verdict, abandoned=abandoned)
         try:
-            self.history.set_narration(reading, prose)
+            if prose.text != UNWORDED:
+                self.history.set_narration(reading, prose)
         except HistoryError as error:
             log.warning("A narration was not kept, but its verdict was. %s", error)
         return reading.model_copy(update={"narration": prose})
@@ -160,9 +163,7 @@ class Tent:
         """With prose, but without waiting for the model."""
         if reading.narration:
             return reading
-        return reading.model_copy(
-            update={"narration": Prose(**self.narrator.word(reading.verdict, wait=False).to_json())}
-        )
+        return reading.model_copy(update={"narration": self._prose(reading.verdict, wait=False)})
 
     def crop_id(self, typed: str | None) -> str | None:
         """Any plant can be watched or walked through, so an unknown crop is kept. It may be a slip, so that is said."""
@@ -175,7 +176,23 @@ class Tent:
         status = status_of(self.history, camera, time.time())
         if status.reading and status.reading.narration and status.reading.verdict == status.verdict:
             return status.model_copy(update={"narration": status.reading.narration.text})
-        return status.model_copy(update={"narration": self.narrator.word(status.verdict, wait=False).text})
+        return status.model_copy(update={"narration": self._prose(status.verdict, wait=False).text})
+
+    def _prose(self, verdict: Verdict, *, abandoned: threading.Event | None = None, wait: bool = True) -> Prose:
+        """A verdict that cannot be worded must still reach the grower, and must hold up no other."""
+        try:
+            return Prose(**self.narrator.word(verdict, abandoned=abandoned, wait=wait).to_json())
+        except UngroundedError as error:
+            if error.cause not in self._wording_failures:
+                self._wording_failures.add(error.cause)
+                log.warning("%s", error)
+            return Prose(text=UNWORDED, mode="plain", fallback=str(error))
+
+    def _posted_identity(self, verdict: Verdict, message_id: str) -> str:
+        """A device that restarts may count from 1 again, so an id marks a second copy only if the content is equal."""
+        identity = f"posted/{verdict.camera}/{message_id}"
+        first = self.history.with_identity(identity)
+        return identity if not first or first.verdict.digest == verdict.digest else f"{identity}/{verdict.digest}"
 
     def _usable(self, settings: CameraSettings, *, check_source: bool = True) -> CameraSettings:
         if check_source and settings.kind == "folder" and not Path(settings.source).is_dir():
@@ -188,6 +205,4 @@ class Tent:
 
     def _channels(self, camera: Camera) -> Sequence[str]:
         """An archive's alerts are history, and page nobody."""
-        settings = self.narrator.settings
-        wanted = {"log": True, "ntfy": settings.ntfy_url, "webhook": settings.webhook_url, "mqtt": settings.mqtt_url}
-        return [] if camera.settings.kind == "archive" else [channel for channel, is_on in wanted.items() if is_on]
+        return [] if camera.settings.kind == "archive" else ["log", *self.narrator.settings.channels]

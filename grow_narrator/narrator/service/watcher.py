@@ -1,4 +1,4 @@
-"""Reading every camera on its schedule. One process in a home does this at a time."""
+"""Reading every camera on its schedule."""
 
 import logging
 import threading
@@ -9,13 +9,12 @@ from contextlib import suppress
 from pathlib import Path
 
 import watchfiles
-from filelock import FileLock, Timeout
 
 from grow_narrator.narrator.service.tent import Tent
 from grow_narrator.narrator.tent.cameras import Camera, CameraSettings
 from grow_narrator.narrator.tent.folder_source import SETTLE_SECONDS
 from grow_narrator.narrator.tent.records import Reading
-from grow_narrator.verdicts.host.errors import InputError, NarratorError
+from grow_narrator.verdicts.host.errors import CameraError, NarratorError, NotFoundError
 
 TICK_SECONDS = 0.5
 CAMERAS_AT_ONCE = 4
@@ -28,18 +27,16 @@ class Watcher:
     def __init__(self, tent: Tent, on_reading: Callable[[Reading], None] = lambda _: None) -> None:
         self._tent = tent
         self._on_reading = on_reading
-        self._lock = FileLock(tent.narrator.home / "watch.lock", thread_local=False)
         self._due: dict[int, float] = {}
         self._watched: dict[int, tuple[CameraSettings, threading.Event]] = {}
         self._folder_threads: list[threading.Thread] = []
-        self._complaints: dict[int | None, str] = {}
-        self._tent.history.cameras.all()  # An unusable home is reported as such, and not as a lock.
-        try:
-            self._lock.acquire(timeout=0)
-        except Timeout:
-            raise InputError(
-                "Another `narrator watch` or `serve` is watching these cameras", "Stop it first."
-            ) from None
+        self._complaints: dict[int, str] = {}
+        self._own_failures: dict[int, str] = {}
+
+    @property
+    def trouble(self) -> str | None:
+        """A failure of this program, such as a full disk. A camera that fails raises an alert of its own instead."""
+        return next(iter(self._own_failures.copy().values()), None)
 
     def once(self) -> bool:
         """Read each camera now. False if any failed."""
@@ -59,11 +56,8 @@ class Watcher:
         with ThreadPoolExecutor(CAMERAS_AT_ONCE, "camera") as pool:
             try:
                 while not stop.is_set():
-                    try:
-                        if seen_event != (latest := self._tent.history.events.latest_id()):
-                            cameras, seen_event = self._refresh(), latest
-                    except NarratorError as error:
-                        self._complain(None, str(error))
+                    if seen_event != (latest := self._tent.history.events.latest_id()):
+                        cameras, seen_event = self._refresh(), latest
                     for camera in cameras:
                         is_idle = camera.id not in running or running[camera.id].done()
                         if is_idle and (
@@ -73,13 +67,11 @@ class Watcher:
                             running[camera.id] = pool.submit(self._poll, camera, stop)
                     stop.wait(TICK_SECONDS)
             finally:
-                stop.set()
-                for _, unwatch in self._watched.values():
-                    unwatch.set()
-                for thread in self._folder_threads:
-                    thread.join()
+                while self._watched:
+                    self._watched.popitem()[1][1].set()
+                while self._folder_threads:
+                    self._folder_threads.pop().join()
                 pool.shutdown(cancel_futures=True)
-                self._lock.release()
 
     def _refresh(self) -> list[Camera]:
         """Cameras may be added, changed or removed from any process."""
@@ -87,6 +79,7 @@ class Watcher:
         current = {camera.id: camera.settings for camera in cameras}
         for camera_id in [key for key, (settings, _) in self._watched.items() if current.get(key) != settings]:
             self._watched.pop(camera_id)[1].set()
+            self._own_failures.pop(camera_id, None)
         for camera in cameras:
             if camera.id not in self._watched:
                 self._watched[camera.id], self._due[camera.id] = (camera.settings, threading.Event()), 0
@@ -110,16 +103,20 @@ class Watcher:
                 self._on_reading(self._tent.narrated(reading))
                 if stop.is_set():
                     break
-        except NarratorError as error:
-            self._complain(camera.id, f"{camera.name}: {error}")
-            return False
-        except Exception:  # One bad frame must not end the watch.
-            log.exception("%s could not be read", camera.name)
+        except Exception as error:  # One bad frame must not end the watch.
+            self._complain(camera, error)
             return False
         self._complaints.pop(camera.id, None)
+        self._own_failures.pop(camera.id, None)
         return True
 
-    def _complain(self, camera_id: int | None, message: str) -> None:
-        if self._complaints.get(camera_id) != message:
-            self._complaints[camera_id] = message
-            log.warning("%s", message)
+    def _complain(self, camera: Camera, error: Exception) -> None:
+        is_known = isinstance(error, NarratorError)
+        cause = str(error) if is_known else f"It failed with {type(error).__name__}. See the log."
+        if isinstance(error, CameraError | NotFoundError):
+            self._own_failures.pop(camera.id, None)
+        else:
+            self._own_failures[camera.id] = f"{camera.name} is not being read. {cause}"
+        if self._complaints.get(camera.id) != cause:
+            self._complaints[camera.id] = cause
+            log.warning("%s: %s", camera.name, cause, exc_info=not is_known)

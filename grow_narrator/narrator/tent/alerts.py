@@ -46,9 +46,20 @@ class Alerts:
         )
         return [_alert(row) for row in self._database.all(sql, channel)]
 
-    def mark_delivered(self, alert: Alert, channel: str) -> None:
+    def due(self, channel: str, time: float) -> list[Alert]:
+        """Those that no snooze holds back."""
+        alerts = self.undelivered(channel)
+        snoozed = {one.id for one in self._history.cameras.all() if one.state.is_snoozed(time)} if alerts else ()
+        return [alert for alert in alerts if alert.camera_id not in snoozed]
+
+    def channels_owed(self) -> list[str]:
+        return [row[0] for row in self._database.all("SELECT DISTINCT channel FROM outbox ORDER BY channel")]
+
+    def strike_off(self, alerts: Sequence[Alert], channel: str) -> None:
+        """They are owed to this channel no longer."""
         with self._database.transaction():
-            self._database.all("DELETE FROM outbox WHERE alert = ? AND channel = ?", alert.id, channel)
+            for alert in alerts:
+                self._database.all("DELETE FROM outbox WHERE alert = ? AND channel = ?", alert.id, channel)
 
 
 def _alert(row: sqlite3.Row) -> Alert:

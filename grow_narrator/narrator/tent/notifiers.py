@@ -1,57 +1,123 @@
-"""Sending an alert to ntfy or a webhook on the LAN."""
+"""Sending an alert to ntfy or a webhook on the LAN. Their paths are secrets, so errors name only the host."""
 
+import re
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import httpx
 
-from grow_narrator.narrator.tent.records import Alert, Reading
-from grow_narrator.verdicts.host.errors import NetworkError
+from grow_narrator.narrator.tent.records import Alert
+from grow_narrator.verdicts.host.errors import NetworkError, RefusedError
 from grow_narrator.verdicts.host.lan import require_lan
+from grow_narrator.verdicts.host.tls import connection_failure, trusting
+from grow_narrator.verdicts.verdict import Verdict
 
 TIMEOUT_SECONDS = 10
-_PRIORITIES = {"opened": 4, "widened": 4, "fault": 4, "learning": 3, "cleared": 2, "fault_cleared": 2}
+_PRIORITIES = {"opened": 4, "widened": 4, "fault": 4, "learning": 3, "test": 3, "cleared": 2, "fault_cleared": 2}
+_NEXT_STEPS = {
+    401: "Check the token or password.",
+    403: "Check the token or password, and that it may publish there.",
+    404: "Check the address's path.",
+}
 
 
 @dataclass(frozen=True)
 class Notice:
     alert: Alert
-    reading: Reading
     text: str
-    jpeg: bytes | None
+    verdict: Verdict | None = None
+    """A test alert has none."""
+    jpeg: bytes | None = None
 
     def to_json(self) -> dict[str, Any]:
-        return self.alert.model_dump(mode="json") | {"text": self.text, "verdict": self.reading.verdict.to_json()}
+        return self.alert.model_dump(mode="json") | {
+            "text": self.text,
+            "verdict": self.verdict and self.verdict.to_json(),
+        }
 
 
-def send_to_ntfy(url: str, token: str | None, notice: Notice) -> None:
-    alert = notice.alert
-    # Query parameters take any text, and headers do not. ntfy would turn a literal \n into a line break.
-    fields = {"title": alert.title, "priority": _PRIORITIES[alert.kind], "tags": f"seedling,id-{alert.id}"}
-    headers = {"Authorization": f"Bearer {token}"} if token else {}
-    if notice.jpeg:
-        with_photo = fields | {"message": notice.text, "filename": "frame.jpg"}
-        # A server that keeps no attachments refuses the photo, and the words must still arrive.
-        if _send("PUT", url, with_photo, headers, refusals=(400, 413), content=notice.jpeg):
-            return
-    _send("POST", url, fields, headers, content=notice.text.encode())
+class HttpReceiver:
+    def __init__(self, url: str, ca_file: Path | None) -> None:
+        self._url = httpx.URL(url)
+        self._ca_file = ca_file
+
+    def send(self, notice: Notice) -> None:
+        raise NotImplementedError
+
+    def check_address(self) -> None:
+        """Raise if no alert could ever arrive at an address of this form."""
+
+    def check_connection(self) -> None:
+        """Raise if the server cannot be reached. Only its front page is asked for, so nothing is set off."""
+        self._request("HEAD", self._url.copy_with(raw_path=b"/"))
+
+    def _request(self, method: str, url: httpx.URL, **request: Any) -> httpx.Response:
+        """The reply's status and headers. Its body is never read, so its size does not matter."""
+        require_lan(url.host)
+        verify = trusting(self._ca_file) if url.scheme == "https" else False
+        try:
+            with httpx.stream(method, url, timeout=TIMEOUT_SECONDS, trust_env=False, verify=verify, **request) as reply:
+                return reply
+        except httpx.HTTPError as error:
+            failure = connection_failure(url.host, error)
+            if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout):
+                raise failure from None
+            # The server took the connection, so the trouble may lie with this one message.
+            raise RefusedError(failure.cause, failure.next_step) from None
+
+    def _require_success(self, reply: httpx.Response) -> None:
+        cause = f"{self._url.host} answered {reply.status_code}"
+        if reply.status_code == httpx.codes.TOO_MANY_REQUESTS:
+            raise NetworkError(cause, "It limits how fast messages may come.")
+        if reply.has_redirect_location:
+            raise RefusedError(cause, "Redirects are not followed, so give the final address.")
+        if not reply.is_success:
+            raise RefusedError(cause, _NEXT_STEPS.get(reply.status_code, "See its log."))
 
 
-def send_to_webhook(url: str, notice: Notice) -> None:
-    _send("POST", url, {}, {"Idempotency-Key": notice.alert.id}, json=notice.to_json())
+class Ntfy(HttpReceiver):
+    def __init__(self, url: str, token: str | None, ca_file: Path | None) -> None:
+        super().__init__(url, ca_file)
+        # ntfy knows no topic with a slash after it.
+        self._url = self._url.copy_with(path=self._url.path.rstrip("/"))
+        self._headers = {"Authorization": f"Bearer {token}"} if token else {}
+
+    def check_address(self) -> None:
+        if not re.fullmatch(r"[-_A-Za-z0-9]{1,64}", self._url.path.rpartition("/")[2]):
+            raise NetworkError(
+                "ntfy_url does not end in a topic of up to 64 letters, digits, - and _",
+                "Give an address such as http://192.168.1.5:8080/plants.",
+            )
+
+    def send(self, notice: Notice) -> None:
+        self.check_address()
+        alert, reply = notice.alert, None
+        # Query parameters take any text, and headers do not.
+        fields: dict[str, str | int] = {
+            "title": alert.title,
+            "priority": _PRIORITIES[alert.kind],
+            "tags": f"seedling,id-{alert.id}",
+        }
+        url = self._url.copy_merge_params(fields)
+        if notice.jpeg:
+            with_photo = url.copy_merge_params({"message": notice.text, "filename": "frame.jpg"})
+            # A server may keep no attachments, or be out of room for them, and the words must still arrive.
+            with suppress(RefusedError):
+                reply = self._request("PUT", with_photo, headers=self._headers, content=notice.jpeg)
+        if not (reply and reply.is_success):
+            reply = self._request("POST", url, headers=self._headers, content=notice.text.encode())
+        self._require_success(reply)
+        if "html" in reply.headers.get("content-type", ""):
+            raise RefusedError(f"{url.host} answered with a web page, and ntfy does not", "Check ntfy_url's port.")
 
 
-def _send(
-    method: str, url: str, query: dict[str, Any], headers: dict[str, str], refusals: tuple[int, ...] = (), **body: Any
-) -> bool:
-    """The path is a secret, so errors name only the host."""
-    address = httpx.URL(url).copy_merge_params(query)
-    require_lan(address.host)
-    next_step = "The alert is kept, and will be sent again."
-    try:
-        with httpx.stream(method, address, headers=headers, timeout=TIMEOUT_SECONDS, trust_env=False, **body) as reply:
-            if not reply.is_success and reply.status_code not in refusals:
-                raise NetworkError(f"{address.host} answered {reply.status_code}", next_step)
-            return reply.is_success
-    except httpx.HTTPError as error:
-        raise NetworkError(f"{address.host} did not answer ({type(error).__name__})", next_step) from None
+class Webhook(HttpReceiver):
+    def send(self, notice: Notice) -> None:
+        headers = {"Idempotency-Key": notice.alert.id}
+        self._require_success(self._request("POST", self._url, headers=headers, json=notice.to_json()))
+
+    def seems_unknown_to_home_assistant(self) -> bool:
+        """Home Assistant answers 200 to a POST for any id. It answers 405 to a GET only for an id that it knows."""
+        return "/api/webhook/" in self._url.path and self._request("GET", self._url).is_success

@@ -31,7 +31,7 @@ class Chat(Page):
         yield Static(plain(f"Chat about {self._about}", "bold"), id="heading")
         yield VerticalScroll(id="log", can_focus=False)
         yield OptionList(*SUGGESTIONS, id="suggestions", compact=True)
-        yield Input(placeholder="Type a question, or press ↑ to pick one", max_length=2000)
+        yield Input(placeholder="Type a question, or press ↑ to pick one")
         yield Footer(compact=True, show_command_palette=False)
 
     def action_suggestions(self) -> None:

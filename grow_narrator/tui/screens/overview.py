@@ -22,7 +22,12 @@ _WELCOME = """\
 
   [@click=app.show('replay')] t  Replay a time-lapse [/]  a folder of frames that you already have\
 """
-_MODEL_JOBS = {"pictures": "Reading pictures", "questions": "Understanding questions", "language": "Writing"}
+_MODEL_JOBS = {
+    "emergencies": "Hearing emergencies",
+    "pictures": "Reading pictures",
+    "questions": "Understanding questions",
+    "language": "Writing",
+}
 _BAR = 20
 
 
@@ -74,7 +79,7 @@ class Overview(SubjectPage):
         from textual.widgets import Footer
 
         cameras = Horizontal(VerticalScroll(id="cards", can_focus=False), Picture(id="glance"), id="cameras")
-        await self.mount(Static(id="models"), Static(_WELCOME, id="welcome"), cameras)
+        await self.mount(Static(id="troubles"), Static(id="models"), Static(_WELCOME, id="welcome"), cameras)
         await self.mount(Footer(compact=True, show_command_palette=False))
 
     @property
@@ -119,6 +124,9 @@ class Overview(SubjectPage):
             f"{app.to_review} to review (r)"
         ] * bool(app.to_review)
         self.query_one("#heading", Static).update(self._heading(" · ".join(news)))
+        troubles = self.query_one("#troubles", Static)
+        troubles.display = bool(app.watch_troubles)
+        troubles.update(Content("\n").join(map(plain, app.watch_troubles)))
         self.query_one("#welcome").display = app.cameras == []
         self.query_one("#cameras").display = bool(cameras)
         self.set_class(bool(app.trouble), "offline")

@@ -27,7 +27,7 @@ function askForKey() {
 
 async function call(path, body) {
   for (;;) {
-    const reply = await fetch(`/api/v1/${path}`, {
+    const reply = await fetch(path.startsWith("/") ? path : `/api/v1/${path}`, {
       method: body === undefined ? "GET" : "POST",
       headers: { Authorization: `Bearer ${localStorage.getItem("key") ?? ""}` },
       body: body instanceof Blob ? body : JSON.stringify(body),

@@ -1,7 +1,7 @@
 // Which section shows, and keeping the page current.
-import { lines } from "./api.js";
+import { api, lines } from "./api.js";
 import { showCameras } from "./cameras.js";
-import { byId, toast } from "./dom.js";
+import { byId, element, toast } from "./dom.js";
 import "./photo.js";
 import { showReview } from "./review.js";
 
@@ -22,11 +22,18 @@ function setOffline(offline) {
   document.body.classList.toggle("offline", offline);
 }
 
+async function showTroubles() {
+  const messages = (await api("/health")).troubles.map((trouble) => trouble.message);
+  // A screen reader would announce a banner again each time that it was rebuilt.
+  if (byId("troubles").textContent === messages.join("")) return;
+  byId("troubles").replaceChildren(...messages.map((message) => element("p", { className: "banner" }, message)));
+}
+
 let pending;
 function refreshSoon() {
   pending ??= setTimeout(async () => {
     pending = undefined;
-    await Promise.all([showCameras(), showReview()]).then(() => setOffline(false), () => setOffline(true));
+    await Promise.all([showCameras(), showReview(), showTroubles()]).then(() => setOffline(false), () => setOffline(true));
   }, 150);
 }
 

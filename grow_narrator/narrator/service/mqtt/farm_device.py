@@ -9,6 +9,10 @@ from grow_narrator.narrator.service.tent import Tent
 from grow_narrator.verdicts.host.errors import NarratorError
 
 TICK_SECONDS = 1
+_UNSHARED = (
+    "SELECT id, camera, taken, verdict FROM readings "
+    "WHERE id > (SELECT reading FROM cursors WHERE name = 'mqtt') ORDER BY id LIMIT 500"
+)
 
 
 class FarmDevice:
@@ -21,15 +25,16 @@ class FarmDevice:
         self._history.database.all("INSERT OR IGNORE INTO cursors VALUES ('mqtt', ?)", self._history.next_id() - 1)
 
     def run(self, stop: threading.Event) -> None:
-        database = self._history.database
         while not stop.wait(TICK_SECONDS):
-            with suppress(NarratorError):
-                live = {one.id for one in self._history.cameras.all() if one.settings.is_live}
-                for row in database.all(
-                    "SELECT id, camera, taken, verdict FROM readings "
-                    "WHERE id > (SELECT reading FROM cursors WHERE name = 'mqtt') ORDER BY id LIMIT 500"
-                ):
-                    if row["camera"] in live:
-                        message = {"id": f"{row['id']}-{row['taken']:.0f}", "verdict": json.loads(row["verdict"])}
-                        self._broker.publish(self._topic, json.dumps(message))
-                    database.all("UPDATE cursors SET reading = ? WHERE name = 'mqtt'", row["id"])
+            with suppress(NarratorError):  # The broker's own trouble says why, and the place has not moved.
+                self.catch_up(stop)
+
+    def catch_up(self, stop: threading.Event | None = None) -> None:
+        database = self._history.database
+        while not (stop and stop.is_set()) and (rows := database.all(_UNSHARED)):
+            live = {one.id for one in self._history.cameras.all() if one.settings.is_live}
+            for row in rows:
+                if row["camera"] in live:
+                    message = {"id": f"{row['id']}-{row['taken']:.0f}", "verdict": json.loads(row["verdict"])}
+                    self._broker.publish(self._topic, json.dumps(message))
+                database.all("UPDATE cursors SET reading = ? WHERE name = 'mqtt'", row["id"])

@@ -7,6 +7,7 @@ import queue
 import threading
 import uuid
 from collections import OrderedDict
+from contextlib import suppress
 from typing import Any
 
 from paho.mqtt.client import MQTTMessage
@@ -14,7 +15,7 @@ from paho.mqtt.client import MQTTMessage
 from grow_narrator.narrator.service.envelopes import open_envelope
 from grow_narrator.narrator.service.mqtt.broker import Broker
 from grow_narrator.narrator.service.tent import Tent
-from grow_narrator.verdicts.host.errors import InputError, NarratorError, UngroundedError
+from grow_narrator.verdicts.host.errors import InputError, NarratorError, RefusedError
 
 RETRY_SECONDS = 1
 REMEMBERED = 1000
@@ -45,7 +46,9 @@ class FarmNarrator:
                 try:
                     if sender != self._device:  # Its own cameras are in its history already.
                         reply = self._narrate(bytes(message.payload), sender, spare_id)
-                        self._broker.publish(f"{self._prefix}/narrations/{sender}", json.dumps(reply))
+                        # The verdict is stored, and a topic that is refused must not hold up other devices.
+                        with suppress(RefusedError):
+                            self._broker.publish(f"{self._prefix}/narrations/{sender}", json.dumps(reply))
                     if connection == self._broker.connections:
                         self._broker.acknowledge(message)
                     break
@@ -72,7 +75,7 @@ class FarmNarrator:
             reading = self._tent.narrated(
                 self._tent.post_verdict(named, f"mqtt:{sender}", f"{sender}/{message_id or spare_id}")
             )
-        except (InputError, UngroundedError) as error:
+        except InputError as error:
             log.warning("A verdict from MQTT was refused. %s", error)
             return {"source": sender, "error": str(error)}
         except NarratorError:

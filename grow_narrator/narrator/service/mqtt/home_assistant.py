@@ -14,7 +14,7 @@ from grow_narrator.narrator.grounding.wording import split_sentences
 from grow_narrator.narrator.service.mqtt.broker import Broker
 from grow_narrator.narrator.service.tent import Tent
 from grow_narrator.narrator.tent.records import CameraStatus
-from grow_narrator.verdicts.host.errors import InputError, NarratorError
+from grow_narrator.verdicts.host.errors import InputError, NarratorError, RefusedError
 from grow_narrator.verdicts.verdict import Status
 
 SNOOZE_HOURS = 12
@@ -89,7 +89,7 @@ class HomeAssistant:
             report = {"narration": status.narration, "verdict": status.verdict.to_json(), "stale": status.stale}
             self._retain(f"{topic}/report", json.dumps(report))
             if status.reading and self._sent.get(f"{topic}/photo") != status.reading.id:
-                with suppress(InputError):
+                with suppress(InputError, RefusedError):
                     self._broker.publish(
                         f"{topic}/photo", self._tent.pictures.jpeg(status.reading.id, "marked"), retain=True
                     )
@@ -104,8 +104,9 @@ class HomeAssistant:
 
     def _retain(self, topic: str, payload: str) -> None:
         if self._sent.get(topic) != payload:
-            self._broker.publish(topic, payload, retain=True)
-            self._sent[topic] = payload
+            with suppress(RefusedError):  # The broker's own trouble shows it, and the other topics still go.
+                self._broker.publish(topic, payload, retain=True)
+                self._sent[topic] = payload
 
     def _config_topic(self, camera_id: int) -> str:
         return f"homeassistant/device/{self._device}_{camera_id}/config"

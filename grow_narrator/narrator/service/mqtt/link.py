@@ -3,36 +3,74 @@
 import hashlib
 import json
 import re
+import secrets
 import socket
-import threading
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 
+from grow_narrator.narrator.service.background import Background, Job
 from grow_narrator.narrator.service.mqtt.broker import Broker
 from grow_narrator.narrator.service.mqtt.farm_device import FarmDevice
 from grow_narrator.narrator.service.mqtt.farm_narrator import FarmNarrator
 from grow_narrator.narrator.service.mqtt.home_assistant import HomeAssistant
+from grow_narrator.narrator.service.settings import Settings, secret_text
 from grow_narrator.narrator.service.tent import Tent
 from grow_narrator.narrator.tent.notifiers import Notice
+from grow_narrator.verdicts.host.folders import home_folder
 
 
 class MqttLink:
-    def __init__(self, tent: Tent, role: str, has_cameras: bool) -> None:
-        settings, prefix = tent.narrator.settings, tent.narrator.settings.mqtt_prefix
-        home = hashlib.sha256(bytes(tent.narrator.home.absolute())).hexdigest()[:4]
-        device = settings.mqtt_device or f"{re.sub(r'[^A-Za-z0-9]', '-', socket.gethostname())[:30]}-{home}"
-        self._root = f"{prefix}/devices/{device}"
-        url = settings.mqtt_url.get_secret_value() if settings.mqtt_url else ""
-        will = f"{self._root}/availability" if has_cameras else None
-        self._broker = Broker(url, f"grow-narrator-{device}-{role}", will)
-        self.jobs: list[Callable[[threading.Event], None]] = [self._broker.run]
-        if has_cameras:
-            assistant = HomeAssistant(tent, self._broker, device, self._root)
-            self.jobs += [assistant.publish_changes, assistant.answer_presses]
-        if has_cameras and settings.mqtt_share_verdicts:
-            self.jobs.append(FarmDevice(tent, self._broker, prefix, device).run)
-        if settings.mqtt_group:
-            own = device if settings.mqtt_share_verdicts else ""
-            self.jobs.append(FarmNarrator(tent, self._broker, prefix, settings.mqtt_group, own).run)
+    """The broker as a channel for alerts. With a `role`, it has a session that outlives this process."""
 
-    def send_alert(self, notice: Notice) -> None:
-        self._broker.publish(f"{self._root}/alerts", json.dumps(notice.to_json()))
+    def __init__(self, settings: Settings, role: str | None = None, *, has_cameras: bool = False) -> None:
+        home = hashlib.sha256(bytes(home_folder().absolute())).hexdigest()[:4]
+        self.device = settings.mqtt_device or f"{re.sub(r'[^A-Za-z0-9]', '-', socket.gethostname())[:30]}-{home}"
+        self.root = f"{settings.mqtt_prefix}/devices/{self.device}"
+        self._prefix = settings.mqtt_prefix
+        self.broker = Broker(
+            secret_text(settings.mqtt_url) or "",
+            f"grow-narrator-{self.device}-{role or secrets.token_hex(4)}",
+            settings.ca_path,
+            will_topic=f"{self.root}/availability" if has_cameras else None,
+            keeps_session=role is not None,
+        )
+
+    @property
+    def trouble(self) -> str | None:
+        return self.broker.trouble
+
+    def send(self, notice: Notice) -> None:
+        self.broker.publish(f"{self.root}/alerts", json.dumps(notice.to_json()))
+
+    def check_address(self) -> None:
+        """The settings have checked all that its form can show."""
+
+    def check_connection(self) -> None:
+        self.broker.require_connection()
+
+    def farm_device(self, tent: Tent) -> FarmDevice:
+        return FarmDevice(tent, self.broker, self._prefix, self.device)
+
+
+@contextmanager
+def brief_link(settings: Settings) -> Iterator[MqttLink]:
+    """It disturbs neither a running watcher's session nor what Home Assistant shows."""
+    link = MqttLink(settings)
+    with Background([link.broker.run]):
+        yield link
+
+
+def lasting_link(tent: Tent, role: str, *, has_cameras: bool) -> tuple[MqttLink, list[Job]]:
+    """The link, and the jobs that keep it up and serve Home Assistant and a farm."""
+    settings = tent.narrator.settings
+    link = MqttLink(settings, role, has_cameras=has_cameras)
+    jobs: list[Job] = [link.broker.run]
+    if has_cameras:
+        assistant = HomeAssistant(tent, link.broker, link.device, link.root)
+        jobs += [assistant.publish_changes, assistant.answer_presses]
+    if has_cameras and settings.mqtt_share_verdicts:
+        jobs.append(link.farm_device(tent).run)
+    if settings.mqtt_group:
+        own = link.device if settings.mqtt_share_verdicts else ""
+        jobs.append(FarmNarrator(tent, link.broker, settings.mqtt_prefix, settings.mqtt_group, own).run)
+    return link, jobs

@@ -1,0 +1,71 @@
+"""`narrator alerts`: trying the channels, and seeing what they are still owed."""
+
+from dataclasses import asdict
+from typing import Annotated
+
+from typer import Argument, Exit, Typer
+
+from grow_narrator.cli import options
+from grow_narrator.cli.opening import open_narrator, open_tent
+from grow_narrator.cli.terminal import print_json, say, warn
+
+app = Typer(help="Send a test alert, and see which alerts are waiting.", no_args_is_help=True)
+
+_STYLES = {"accepted": "green", "doubtful": "yellow", "failed": "red"}
+
+
+@app.command()
+def test(as_json: options.Json = False) -> None:
+    """Send a test alert to each channel. Exits 1 unless all of them accept it."""
+    from grow_narrator.narrator.service.channels import send_test_alerts
+    from grow_narrator.narrator.service.duty import WATCHING, reported_troubles
+    from grow_narrator.narrator.service.watch_lock import WatchLock
+    from grow_narrator.verdicts.host.errors import InputError
+
+    narrator, all_accepted = open_narrator(), True
+    if not narrator.settings.channels:
+        raise InputError(
+            "No channel is set, so alerts go only to the log",
+            f"Set ntfy_url, webhook_url or mqtt_url in {narrator.home / 'settings.toml'}.",
+        )
+    for trial in send_test_alerts(narrator.settings):
+        all_accepted &= trial.outcome == "accepted"
+        if as_json:
+            print_json(asdict(trial))
+        else:
+            say(f"{trial.channel}: {trial.outcome}. {trial.detail}", _STYLES[trial.outcome])
+    lock = WatchLock(narrator.home)
+    if not lock.is_alive():
+        warn("Real alerts are sent only while `narrator serve`, `watch` or `tui` runs, and none does now.")
+    else:
+        for trouble in reported_troubles(lock, narrator.settings):
+            if trouble.about == WATCHING:
+                warn(trouble.message)
+    raise Exit(0 if all_accepted else 1)
+
+
+@app.command("list")
+def list_waiting(as_json: options.Json = False) -> None:
+    """Show the alerts that a channel has not yet accepted."""
+    alerts = open_tent().alerts
+    waiting = [(channel, alert) for channel in alerts.channels_owed() for alert in alerts.undelivered(channel)]
+    if not waiting:
+        warn("No alert is waiting.")
+    for channel, alert in waiting:
+        if as_json:
+            print_json(alert.model_dump(mode="json") | {"channel": channel})
+        else:
+            say(f"{channel:<8} {alert.time:%Y-%m-%d %H:%M}  {alert.title}")
+
+
+@app.command()
+def discard(channel: Annotated[str, Argument(help="ntfy, webhook or mqtt.", show_default=False)]) -> None:
+    """Give up sending the alerts that wait for one channel. They stay in the history."""
+    from grow_narrator.verdicts.host.errors import InputError
+
+    alerts = open_tent().alerts
+    if not (waiting := alerts.undelivered(channel.lower())):
+        raise InputError(f"No alert is waiting for {channel!r}", "See `narrator alerts list`.")
+    alerts.strike_off(waiting, channel.lower())
+    for alert in waiting:
+        say(f"Discarded: {alert.time:%Y-%m-%d %H:%M}  {alert.title}")
