@@ -17,7 +17,7 @@ from grow_narrator.evals.scenes import scene_jpeg, write_time_lapse
 from grow_narrator.narrator.service.settings import Settings
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def blocks(page, *languages):

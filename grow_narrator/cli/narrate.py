@@ -21,16 +21,25 @@ def narrate(
     """Put verdicts into words, or answer questions about them."""
     from grow_narrator.cli.json_input import read_entries
     from grow_narrator.cli.readings import ReadingPrinter
+    from grow_narrator.narrator.language.fixed_replies import SCREENED_REPLIES
+    from grow_narrator.verdicts.host.errors import InputError
 
     narrator = open_narrator(mode=mode, tone=tone, model=model, server_url=server, no_cache=no_cache)
     printer = ReadingPrinter(narrator.catalogue, as_json)
     conversation = None
     for entry in read_entries(file):
         with printer.one_input(entry.source):
-            verdict, own_question = narrator.parse(entry.verdict()), entry.text("ask")
+            own_question = entry.text("ask")
+            questions: list[str | None] = [*ask] if ask and own_question is None else [own_question]
+            try:
+                verdict = narrator.parse(entry.verdict())
+            except InputError as error:
+                if any(narrator.screen([question]) == "emergency" for question in questions if question):
+                    raise InputError(f"{SCREENED_REPLIES['emergency']} ({error.cause})", error.next_step) from error
+                raise
             # Consecutive lines that ask about one verdict are one conversation.
             if conversation is None or conversation.verdict != verdict or own_question is None:
                 conversation = narrator.conversation(verdict)
-            for question in ask if ask and own_question is None else [own_question]:
+            for question in questions:
                 printer.reply(entry.source, conversation, question)
     raise printer.exit()

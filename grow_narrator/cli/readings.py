@@ -19,7 +19,7 @@ class ReadingPrinter:
         self._catalogue = catalogue
         self._as_json = as_json
         self._fallbacks_told: set[str] = set()
-        self._failed = False
+        self.has_failed = False
 
     @contextmanager
     def one_input(self, source: str) -> Iterator[None]:
@@ -27,14 +27,14 @@ class ReadingPrinter:
         try:
             yield
         except (InputError, UngroundedError) as error:
-            self._failed = True
+            self.has_failed = True
             if self._as_json:
                 print_json({"source": source, "error": str(error)})
             else:
                 warn(str(error) if source in str(error) else f"{source}: {error}")
 
     def exit(self) -> typer.Exit:
-        return typer.Exit(1 if self._failed else 0)
+        return typer.Exit(1 if self.has_failed else 0)
 
     def verdict_only(self, source: str, verdict: Verdict) -> None:
         if self._as_json:
@@ -49,7 +49,8 @@ class ReadingPrinter:
             line = result_line(source, conversation.verdict, narration)
             print_json(line | ({"intent": narration.intent} if narration.intent else {}))
         else:
-            self.verdict_only(source, conversation.verdict)
+            if ask is None or not conversation.is_screened(ask):
+                self.verdict_only(source, conversation.verdict)
             narration = self._streamed(lambda on_text: conversation.reply(ask, on_text), ask)
         if narration.fallback and narration.fallback not in self._fallbacks_told:
             self._fallbacks_told.add(narration.fallback)

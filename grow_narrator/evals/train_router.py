@@ -1,27 +1,17 @@
 """Rebuilds the intent router's head: python -m grow_narrator.evals.train_router"""
 
-from pathlib import Path
-
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 
+from grow_narrator.evals.labelled_lines import DATA, labelled_lines
 from grow_narrator.narrator.grounding.mentions import MentionFinder
 from grow_narrator.narrator.language.router import HEAD_FILE, QuestionEncoder
 from grow_narrator.verdicts.catalogue import built_in_catalogue
-from grow_narrator.verdicts.host.user_text import read_text
-
-QUESTIONS = Path(__file__).parent / "data" / "training_questions.txt"
 
 
 def training_questions() -> list[tuple[str, str]]:
-    examples, intent = [], ""
-    for line in read_text(QUESTIONS).splitlines():
-        if line.startswith("["):
-            intent = line.strip("[]")
-        elif line and not line.startswith("#"):
-            examples.append((line, intent))
-    return examples
+    return labelled_lines(DATA / "training_questions.txt")
 
 
 def main() -> None:

@@ -212,3 +212,16 @@ async def test_a_server_that_cannot_start_says_why(home):
     (home / "settings.toml").write_text('tone = "shouty"')
     async with NarratorApp().run_test() as pilot:
         await until(pilot, "Invalid setting: tone")
+
+
+@in_a_loop
+async def test_trouble_with_a_channel_shows_and_an_emergency_is_heard_with_no_camera(monkeypatch):
+    monkeypatch.setenv("NARRATOR_NTFY_URL", "http://127.0.0.1:9")
+    app = NarratorApp()
+    async with app.run_test() as pilot:
+        await until(pilot, "ntfy_url does not end in a topic")
+        app.action_ask_all()
+        await until(pilot, lambda: app.screen.query(Input))
+        app.screen.query_one(Input).insert_text_at_cursor("All is well here. " * 120 + "The tent is on fire!")
+        await pilot.press("enter")
+        await until(pilot, "Call emergency services")

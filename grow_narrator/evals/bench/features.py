@@ -18,7 +18,8 @@ from grow_narrator.evals.bench.timing import (
     ms,
     scratch_home,
 )
-from grow_narrator.narrator.service.chat import Chat, Turn
+from grow_narrator.narrator.service.chat import Chat
+from grow_narrator.narrator.service.chat_state import Turn
 from grow_narrator.narrator.service.guide import look_up
 from grow_narrator.narrator.service.narrator import Narrator
 from grow_narrator.narrator.service.tent import Tent

@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from grow_narrator.narrator.grounding.claims import FLAT_STATEMENT_FROM, ClaimRules, Licence
+from grow_narrator.narrator.grounding.claims import FLAT_STATEMENT_FROM, ClaimRules, Licence, with_placeholders
 from grow_narrator.narrator.grounding.given_names import hide_given_names
 from grow_narrator.narrator.grounding.mentions import Meaning, MentionFinder, Sentence
 from grow_narrator.narrator.grounding.report import Problem, Report
+from grow_narrator.narrator.grounding.unknown_names import UnknownNames
 from grow_narrator.narrator.grounding.wording import simplify
 from grow_narrator.verdicts.catalogue import Catalogue
 from grow_narrator.verdicts.host.errors import InputError
@@ -24,9 +25,9 @@ _MACHINERY = re.compile(
 _FINISHED = re.compile(r"(?<!\.\.)(?<!\band)(?<!\bor)(?<!\bthe)(?<!\bbut)[.!?][^\w.,;:]*$")
 
 
-def refuse_if_too_long(what: str, text: str, limit: int) -> None:
+def refuse_if_too_long(what: str, text: str, limit: int, next_step: str = "Shorten it.") -> None:
     if len(text) > limit:
-        raise InputError(f"The {what} has {len(text):,} characters, and the limit is {limit:,}", "Shorten it.")
+        raise InputError(f"The {what} has {len(text):,} characters, and the limit is {limit:,}", next_step)
 
 
 class Checker:
@@ -34,6 +35,7 @@ class Checker:
         self.catalogue = catalogue
         self.finder = MentionFinder(catalogue)
         self.rules = ClaimRules(catalogue)
+        self._unknown_names = UnknownNames(catalogue)
         self._entry_text = lru_cache(maxsize=1024)(self._read_entry)
 
     def check(
@@ -51,7 +53,16 @@ class Checker:
         """
         refuse_if_too_long("text", text, MAX_TEXT_CHARACTERS)
         licence = self._licence(verdict, ask)
-        sentences = self.finder.read(hide_given_names(text, verdict, self.finder))
+        # A camera called "Three" must not break a text that passes as it stands, so names are hidden only after that.
+        report = self._check_text(text, licence, ask, finished, past)
+        if report.ok or (hidden := hide_given_names(text, verdict, self.finder)) == text:
+            return report
+        return self._check_text(text, licence, ask, finished, past, read_as=hidden)
+
+    def _check_text(
+        self, text: str, licence: Licence, ask: str | None, finished: bool, past: Sequence[Verdict], read_as: str = ""
+    ) -> Report:
+        sentences = self.finder.read(read_as or text)
         foreign: list[str] = []
         problems = list(self._form_problems(text, sentences))
         earlier = ""
@@ -68,9 +79,18 @@ class Checker:
 
     def asked_about(self, verdict: Verdict, question: str) -> list[Meaning]:
         """What a grower's question names."""
+        sentences = self._read_question(verdict, question)
+        return [mention.meaning for sentence in sentences for mention in self._unknown_names.marked_in(sentence)]
+
+    def raises_a_sign(self, verdict: Verdict, question: str) -> bool:
+        """Whether a question plainly reports or asks about something to be seen on the plant."""
+        return any(
+            self.rules.has("sign_raised", with_placeholders(one)) for one in self._read_question(verdict, question)
+        )
+
+    def _read_question(self, verdict: Verdict, question: str) -> list[Sentence]:
         refuse_if_too_long("question", question, MAX_QUESTION_CHARACTERS)
-        sentences = self.finder.read(hide_given_names(question, verdict, self.finder))
-        return [mention.meaning for sentence in sentences for mention in sentence.mentions]
+        return self.finder.read(hide_given_names(question, verdict, self.finder))
 
     def _check_sentence(self, sentence: Sentence, earlier: str, licence: Licence) -> Report:
         foreign: list[str] = []
@@ -95,6 +115,7 @@ class Checker:
             source=" ".join(self._entry_text(key, verdict.crop) for key in conditions),
             urgencies={self.catalogue.conditions[key].urgency for key in conditions},
             asked_about_another=any(not meaning.allowed_by.intersection(conditions) for meaning in asked),
+            asked_about_a_sign=bool(ask and verdict.status == "healthy" and self.raises_a_sign(verdict, ask)),
             is_undecided=verdict.is_undecided(self.catalogue),
         )
 

@@ -29,6 +29,7 @@ class Licence:
     source: str
     urgencies: set[str]
     asked_about_another: bool
+    asked_about_a_sign: bool
     is_undecided: bool
 
 
@@ -69,11 +70,8 @@ class ClaimRules:
         """`earlier` is the normalised text that came before this sentence."""
         marked = with_placeholders(sentence)
         verdict = licence.verdict
-        reassuring = verdict.status == "healthy" and not licence.asked_about_another
         findings: list[tuple[Rule, str | None]] = [
-            ("false_alarm", self._claims("alarm", marked))
-            if reassuring
-            else ("false_all_clear", self._claims("all_clear", marked)),
+            self._wrong_mood(marked, licence),
             ("too_sure", self._overstatement(sentence, marked, licence)),
             ("denied", self._denial(sentence, marked, licence)),
             ("takes_sides", self._claims("takes_sides", marked) if licence.asked_about_another else None),
@@ -91,6 +89,13 @@ class ClaimRules:
         yield from (Problem(rule, f'"{words}"') for rule, words in findings if words)
         for number in invented_numbers(marked, verdict, licence.source, licence.urgencies, len(licence.conditions)):
             yield Problem("invented_number", f'"{number}"')
+
+    def _wrong_mood(self, marked: str, licence: Licence) -> tuple[Rule, str | None]:
+        if licence.verdict.status != "healthy":
+            return "false_all_clear", self._claims("all_clear", marked)
+        if licence.asked_about_another or licence.asked_about_a_sign:
+            return "false_all_clear", self._claims("all_clear", marked) or self._claims("no_change", marked)
+        return "false_alarm", self._claims("alarm", marked)
 
     def _claims(self, pattern: str, text: str, guard: str = "guard") -> str | None:
         """The first match that is not negated or made conditional within its own clause."""

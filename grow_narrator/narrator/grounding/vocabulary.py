@@ -23,8 +23,10 @@ class Pattern:
 
     @cached_property
     def regex(self) -> re.Pattern[str]:
-        source = re.sub(r"\{([a-z_]+)\}", lambda part: self._parts[part[1]], self._source)
-        return re.compile(rf"(?<!\w)(?:{source})(?!\w)")
+        return re.compile(rf"(?<!\w)(?:{self._with_parts(self._source)})(?!\w)")
+
+    def _with_parts(self, source: str) -> str:
+        return re.sub(r"\{([a-z_]+)\}", lambda part: self._with_parts(self._parts[part[1]]), source)
 
     def first_in(self, text: str) -> str | None:
         match = self.regex.search(text)

@@ -76,6 +76,10 @@ def _facts(verdict: Verdict, catalogue: Catalogue, tone: Tone, question: Questio
         "topic": question.intent if question else "status",
         "asked_about": question.about if question else None,
         "also_listed": bool(question and question.names_a_listed_condition),
+        "raises_a_sign": bool(question and question.raises_a_sign),
+        "withholds_all_clear": bool(question and question.follows_a_concern and verdict.reassures),
+        "is_firm_no": bool(question and question.is_firm_no),
+        "consuming": "eat" if crop and verdict.crop != "cannabis" else "smoke or eat",
         "tone": tone,
         "status": verdict.status,
         "subject": crop.name if crop else "plant",
@@ -118,6 +122,7 @@ def _facts(verdict: Verdict, catalogue: Catalogue, tone: Tone, question: Questio
         "is_had": all(entry.category != "environment" for entry in conditions),
         "certainty": verdict.certainty,
         "cue": catalogue.families[verdict.family].cue if verdict.family else None,
+        "forbids_consuming": any(entry.forbids_consuming for entry in conditions),
         "step": _step_safe_for_all(conditions),
         "urgency": min((entry.urgency for entry in conditions), key=["high", "medium", "low"].index),
     }

@@ -16,7 +16,7 @@ from grow_narrator.narrator.server.context import Context, Server
 from grow_narrator.narrator.server.failures import describe, error_response
 from grow_narrator.narrator.server.guard import Guard
 from grow_narrator.narrator.server.models import Failure, Health
-from grow_narrator.narrator.service.chat import MAX_PHOTOS
+from grow_narrator.narrator.service.chat_photos import MAX_PHOTOS
 from grow_narrator.narrator.tent.records import ModelState
 from grow_narrator.verdicts.chain.decode import MAX_PIXELS
 
@@ -30,11 +30,12 @@ router = APIRouter(tags=["server"])
 async def health(server: Server) -> Health:
     """Waits for neither the models nor the history."""
     models = server.warm_up.states()
-    states = {model.state for model in models}
+    states, troubles = {model.state for model in models}, server.duty.troubles()
     return Health(
-        status="degraded" if "failed" in states else "ok" if states == {"ready"} else "starting",
+        status="degraded" if troubles or "failed" in states else "ok" if states == {"ready"} else "starting",
         version=VERSION,
-        watching=server.watching,
+        watching=server.duty.is_ours,
+        troubles=troubles,
         queued=server.work.queued,
         limits={
             "body_bytes": MAX_BODY_BYTES,

@@ -5,12 +5,13 @@ import json
 import re
 import threading
 from base64 import b64decode
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from grow_narrator.narrator.server.context import Context
-from grow_narrator.narrator.service.chat import Turn
+from grow_narrator.narrator.server.context import Context, at_once
+from grow_narrator.narrator.service.chat_state import Turn
 from grow_narrator.verdicts.host.errors import InputError
 
 _HOUSEKEEPING: dict[str, Any] = {
@@ -26,6 +27,17 @@ def turn(text: str, images: Sequence[str]) -> Turn:
     return Turn(text, [partial(_unpack, image) for image in images])
 
 
+def users_turns(messages: Iterable[tuple[str, Turn]]) -> list[Turn]:
+    """From each message's role and content. A reply that failed is left empty by clients, and answers nothing."""
+    turns: list[Turn] = []
+    for role, message in messages:
+        if role.lower() == "user":
+            turns.append(replace(message, answered=False))
+        elif role.lower() == "assistant" and message.text.strip() and turns:
+            turns[-1] = replace(turns[-1], answered=True)
+    return turns
+
+
 async def reply_to(
     server: Context, turns: list[Turn], abandoned: threading.Event, json_form: Any
 ) -> AsyncIterator[str]:
@@ -33,21 +45,17 @@ async def reply_to(
     if not turns:
         raise InputError("There is no user message", "Send one.")
     if canned := _housekeeping(turns[-1].text):
-        return _at_once(canned)
-    pieces = await server.reply([Turn(_own_words(one.text), one.photos) for one in turns], abandoned)
+        return at_once(canned)
+    pieces = await server.reply([replace(one, text=_own_words(one.text)) for one in turns], abandoned)
     if not json_form:
         return pieces
     text = "".join([piece async for piece in pieces])
-    return _at_once(json.dumps(dict.fromkeys(_text_fields(server, json_form) or ["narration"], text)))
+    return at_once(json.dumps(dict.fromkeys(_text_fields(server, json_form) or ["narration"], text)))
 
 
 def word_count(text: str) -> int:
     """Reported as tokens, since most of a reply never passes through the model."""
     return len(text.split())
-
-
-async def _at_once(text: str) -> AsyncIterator[str]:
-    yield text
 
 
 def _unpack(image: str) -> bytes:

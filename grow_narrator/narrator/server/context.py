@@ -6,10 +6,14 @@ from dataclasses import dataclass, field
 from typing import Annotated
 
 from fastapi import Depends, HTTPException, Path, Request
+from fastapi.concurrency import run_in_threadpool
 
+from grow_narrator.narrator.language.fixed_replies import SCREENED_REPLIES
 from grow_narrator.narrator.server.access import Access
-from grow_narrator.narrator.server.work import Work
-from grow_narrator.narrator.service.chat import Chat, Turn
+from grow_narrator.narrator.server.work import HAS_A_PLACE, Work
+from grow_narrator.narrator.service.chat import Chat
+from grow_narrator.narrator.service.chat_state import Turn
+from grow_narrator.narrator.service.duty import Duty
 from grow_narrator.narrator.service.tent import Tent
 from grow_narrator.narrator.service.warm_up import WarmUp
 
@@ -24,13 +28,22 @@ class Context:
     access: Access
     warm_up: WarmUp
     instance: str
-    watching: bool
+    duty: Duty
     closing: threading.Event = field(default_factory=threading.Event)
 
     async def reply(
         self, turns: Sequence[Turn], abandoned: threading.Event, **subject: int | None
     ) -> AsyncIterator[str]:
+        """An emergency waits in no queue, and is answered even when the queue is full."""
+        if await run_in_threadpool(self.chat.screen, turns) == "emergency":
+            return at_once(SCREENED_REPLIES["emergency"])
+        if not HAS_A_PLACE.get():
+            raise self.work.queue_is_full()
         return await self.work.stream(abandoned, lambda send: self.chat.reply(turns, send, abandoned, **subject))
+
+
+async def at_once(text: str) -> AsyncIterator[str]:
+    yield text
 
 
 async def _context(request: Request) -> Context:

@@ -8,7 +8,7 @@ from fastapi.responses import StreamingResponse
 from grow_narrator.narrator.server.context import Abandoned, PathId, Server
 from grow_narrator.narrator.server.failures import json_lines
 from grow_narrator.narrator.server.models import AskRequest, CauseRequest, Id, ReviewRequest, WalkRequest
-from grow_narrator.narrator.service.chat import Turn
+from grow_narrator.narrator.service.chat_state import Turn
 from grow_narrator.narrator.service.guide import look_up
 from grow_narrator.narrator.tent.records import Episode, GuidePage, ReviewOutcome, WalkStep
 

@@ -10,12 +10,14 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from grow_narrator.narrator.language.fixed_replies import IF_ANYONE_IS_HURT
 from grow_narrator.narrator.server.access import Access
 from grow_narrator.narrator.server.bodies import MAX_BODY_BYTES, MAX_SMALL_BODY_BYTES, Bodies, announced_size
 from grow_narrator.narrator.server.failures import describe, error_response
-from grow_narrator.narrator.server.work import Work
+from grow_narrator.narrator.server.work import HAS_A_PLACE, Work
 
 _WITH_PHOTOS = r"/v1/chat/completions|/api/(?:chat|generate|v1/photos)"
+_MESSAGES = r"/v1/chat/completions|/api/(?:chat|generate|v1/ask)"
 _QUEUED = re.compile(rf"{_WITH_PHOTOS}|/api/v1/(?:verdicts|ask|replays|walk|cameras/preview|cameras/\d+/check)")
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' blob:; frame-ancestors 'none'; form-action 'none'",
@@ -64,13 +66,21 @@ class Guard:
 
     async def _admit(self, scope: Scope, receive: Receive, send: Send) -> None:
         headers, path, work = Headers(scope=scope), scope["path"], self._work
-        if refusal := self._access.refusal(scope["method"], path, headers):
-            raise HTTPException(*refusal)
-        size = announced_size(headers, MAX_BODY_BYTES if re.fullmatch(_WITH_PHOTOS, path) else MAX_SMALL_BODY_BYTES)
+        if denial := self._access.refusal(scope["method"], path, headers, scope["http_version"]):
+            raise HTTPException(*denial)
         # The place is taken before the body is read, so that a crowd cannot fill the memory.
-        takes_a_place = scope["method"] == "POST" and bool(_QUEUED.fullmatch(path))
-        if takes_a_place and work.queued >= work.queue_length:
-            raise HTTPException(429, f"The queue is full, with {work.queue_length} requests. Try again shortly")
+        needs_a_place = scope["method"] == "POST" and bool(_QUEUED.fullmatch(path))
+        takes_a_place = needs_a_place and work.queued < work.queue_length
+        is_a_message = bool(re.fullmatch(_MESSAGES, path))
+        try:
+            size = announced_size(headers, MAX_BODY_BYTES if re.fullmatch(_WITH_PHOTOS, path) else MAX_SMALL_BODY_BYTES)
+            if needs_a_place and not takes_a_place and not (is_a_message and size <= MAX_SMALL_BODY_BYTES):
+                raise work.queue_is_full()
+        except HTTPException as refusal:
+            if is_a_message:  # It goes unread, so nothing has looked in it for an emergency.
+                refusal.detail += f". {IF_ANYONE_IS_HURT}"
+            raise
+        HAS_A_PLACE.set(takes_a_place)
         work.queued += takes_a_place
         try:
             async with self._bodies.read(receive, size) as body:

@@ -11,7 +11,7 @@ from fastapi import APIRouter, Response
 from fastapi.responses import JSONResponse, StreamingResponse
 from pydantic import BaseModel
 
-from grow_narrator.narrator.server.client_habits import reply_to, turn, word_count
+from grow_narrator.narrator.server.client_habits import reply_to, turn, users_turns, word_count
 from grow_narrator.narrator.server.context import MODEL, Abandoned, Server
 from grow_narrator.narrator.server.failures import describe
 from grow_narrator.verdicts.host.errors import InputError
@@ -87,7 +87,7 @@ async def chat(request: ChatRequest, server: Server, abandoned: Abandoned) -> Re
 
     if not request.messages:
         return _loaded(request, wrap)
-    turns = [turn(one.content or "", one.images or ()) for one in request.messages if one.role.lower() == "user"]
+    turns = users_turns((one.role, turn(one.content or "", one.images or ())) for one in request.messages)
     started = time.perf_counter_ns()
     return await _respond(request, await reply_to(server, turns, abandoned, request.format), wrap, started)
 

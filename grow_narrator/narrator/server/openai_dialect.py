@@ -10,10 +10,10 @@ from fastapi import APIRouter, Response
 from fastapi.responses import JSONResponse, StreamingResponse
 from pydantic import BaseModel
 
-from grow_narrator.narrator.server.client_habits import reply_to, turn, word_count
+from grow_narrator.narrator.server.client_habits import reply_to, turn, users_turns, word_count
 from grow_narrator.narrator.server.context import MODEL, Abandoned, Server
 from grow_narrator.narrator.server.failures import describe, error_body
-from grow_narrator.narrator.service.chat import Turn
+from grow_narrator.narrator.service.chat_state import Turn
 
 router = APIRouter(tags=["OpenAI dialect"])
 _LISTED = {"id": MODEL, "object": "model", "created": 0, "owned_by": "local", "name": "Grow Narrator"}
@@ -72,7 +72,7 @@ async def get_model(name: str) -> dict[str, Any]:
 
 @router.post("/v1/chat/completions")
 async def complete_chat(request: CompletionRequest, server: Server, abandoned: Abandoned) -> Response:
-    turns = [message.as_turn() for message in request.messages if message.role == "user"]
+    turns = users_turns((message.role, message.as_turn()) for message in request.messages)
     wanted = request.response_format
     json_form = wanted and wanted.type != "text" and ((wanted.json_schema or {}).get("schema") or True)
     pieces = await reply_to(server, turns, abandoned, json_form)

@@ -5,13 +5,19 @@ import threading
 from collections import defaultdict, deque
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar
 from typing import TypeVar
+
+from starlette.exceptions import HTTPException
 
 from grow_narrator.narrator.language.backends import AbandonedError
 from grow_narrator.narrator.server.models import Latency
 
 Result = TypeVar("Result")
 OnText = Callable[[str], None]
+
+HAS_A_PLACE = ContextVar("has_a_place", default=True)
+"""False for a message that met a full queue, and was let in only so that an emergency would be heard."""
 
 
 class Work:
@@ -20,6 +26,9 @@ class Work:
         self.queued = 0
         self._worker = ThreadPoolExecutor(1, "model")
         self._seconds: dict[str, deque[float]] = defaultdict(lambda: deque(maxlen=200))
+
+    def queue_is_full(self) -> HTTPException:
+        return HTTPException(429, f"The queue is full, with {self.queue_length} requests. Try again shortly")
 
     async def run(self, abandoned: threading.Event, job: Callable[[], Result]) -> Result:
         def unless_abandoned() -> Result:

@@ -17,6 +17,7 @@ log = logging.getLogger(__name__)
 class WarmUp:
     def __init__(self, narrator: Narrator) -> None:
         self._steps: dict[str, tuple[str, Callable[[], object]]] = {
+            "emergencies": ("built in", narrator.screen.load),
             "pictures": (BACKBONE, lambda: narrator.chain.backbone),
             "questions": (ROUTER, narrator.load_router),
             "language": (narrator.settings.model_name, narrator.authors.load),

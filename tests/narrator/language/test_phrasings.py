@@ -34,6 +34,12 @@ def test_random_walks_through_every_answer_pass_the_checker(catalogue, checker, 
     tones = random.Random(intent)
     for verdict in all_verdicts(catalogue):
         questions = [Question("?", intent), Question("mealybugs?", intent, "another")]
+        questions += [
+            Question("webs?", intent, "another" if verdict.reassures else None, raises_a_sign=True),
+            Question("?", intent, follows_a_concern=True),
+        ]
+        if intent == "safety":
+            questions += [Question("?", intent, about, is_firm_no=True) for about in (None, "another")]
         if conditions := verdict.candidates(catalogue):
             questions.append(Question("mealybugs?", intent, "another", True))
         if len(conditions) > 1 and verdict.relation == "one_of":

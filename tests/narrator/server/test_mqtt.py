@@ -1,69 +1,9 @@
 """Against a real Mosquitto."""
 
 import json
-import os
-import shutil
-import socket
-import subprocess
 from collections import Counter
 
-import pytest
-from paho.mqtt.client import CallbackAPIVersion, Client
-
 from grow_narrator.evals.scenes import scene_jpeg
-
-MOSQUITTO = shutil.which("mosquitto", path=f"{os.environ['PATH']}:/usr/sbin")
-pytestmark = pytest.mark.skipif(not MOSQUITTO, reason="needs Mosquitto")
-
-
-class Mosquitto:
-    def __init__(self, folder, eventually):
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            self.port = free.getsockname()[1]
-        self.url, self.messages, self._eventually, self._folder = (
-            f"mqtt://127.0.0.1:{self.port}",
-            [],
-            eventually,
-            folder,
-        )
-        (folder / "broker.conf").write_text(
-            f"listener {self.port} 127.0.0.1\nallow_anonymous true\nuser root\nlog_type all\n"
-            f"persistence true\npersistence_location {folder}/\n"
-        )
-        self.start()
-        self.client = Client(CallbackAPIVersion.VERSION2, "observer", clean_session=False)
-        self.client.on_message = lambda _, __, message: self.messages.append((message.topic, message.payload))
-        self.client.connect_async("127.0.0.1", self.port)
-        self.client.loop_start()
-        eventually(self.client.is_connected)
-        self.client.subscribe("#", qos=1)
-        eventually(lambda: "SUBACK to observer" in self.log())
-
-    def start(self):
-        with (self._folder / "broker.log").open("a") as log:
-            self.process = subprocess.Popen([MOSQUITTO, "-c", self._folder / "broker.conf"], stderr=log)
-
-    def stop(self):
-        self.process.terminate()
-        self.process.wait()
-
-    def log(self):
-        return (self._folder / "broker.log").read_text()
-
-    def on(self, ending):
-        return [payload for topic, payload in list(self.messages) if topic.endswith(ending)]
-
-    def latest(self, ending):
-        return json.loads(self._eventually(lambda: self.on(ending))[-1])
-
-
-@pytest.fixture
-def broker(tmp_path, eventually):
-    mosquitto = Mosquitto(tmp_path, eventually)
-    yield mosquitto
-    mosquitto.client.disconnect()
-    mosquitto.client.loop_stop()
-    mosquitto.stop()
 
 
 def test_home_assistant_discovery_buttons_and_a_broker_restart(broker, start_server, tent, tmp_path, eventually):

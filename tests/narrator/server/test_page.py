@@ -106,3 +106,20 @@ def test_adding_a_camera_takes_the_key_from_the_link_or_asks_for_it(open_page, s
         expect(page.get_by_role("article", name=name)).to_be_visible()
         assert server.key not in page.url
     expect(open_page(f"{server.url}/docs").get_by_text("POST /api/v1/photos")).to_be_visible()
+
+
+def test_trouble_with_a_channel_shows_and_a_long_emergency_is_heard(open_page, start_server, serve, blight):
+    accepts = []
+    webhook = serve(lambda handler: (handler.send_response(200 if accepts else 400), handler.end_headers()))
+    server = start_server("--mode", "plain", NARRATOR_WEBHOOK_URL=webhook)
+    page = open_page(server.url)
+    server.http.post("/api/v1/verdicts", json=blight | {"camera": "Row"})
+    expect(page.locator("#troubles")).to_contain_text("An alert is waiting for webhook. 127.0.0.1 answered 400")
+    look(page, "trouble")
+    accepts.append(True)
+    expect(page.locator("#troubles")).to_be_empty()
+    page.get_by_role("link", name="Chat").click()
+    page.get_by_label("Your question").focus()
+    page.keyboard.insert_text("The tomatoes are coming along. " * 80 + "My toddler drank the nutrient solution.")
+    page.keyboard.press("Enter")
+    expect(page.locator(".answer")).to_contain_text("Call emergency services")

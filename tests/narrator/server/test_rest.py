@@ -153,8 +153,8 @@ def test_other_pages_cannot_call_it(shared_server, headers, status):
     assert message_of(shared_server.http.get("/api/v1/cameras", headers=headers), status)
 
 
-def test_off_loopback_everything_but_the_page_needs_the_key():
-    access = Access("k" * 20, on_loopback=False, allowed_hosts=frozenset(["plants.example"]))
+def test_off_loopback_everything_but_the_page_needs_the_key(home):
+    access = Access(home, on_loopback=False, allowed_hosts=frozenset(["plants.example"]))
 
     def status(path, host="192.168.1.4:8420", key=""):
         return (access.refusal("GET", path, Headers({"host": host, "authorization": f"Bearer {key}"})) or [200])[0]

@@ -36,7 +36,7 @@ def work():
     tent = Narrator(mode="plain").tent
     tent.narrator.chain.backbone, tent.narrator.checker = loaded.chain.backbone, loaded.checker
     tent.monitor._channels = lambda camera: ["log"]
-    courier = Courier(tent, {"log": lambda notice: say("delivered", notice.alert.id)})
+    courier = Courier(tent, "log", lambda notice: say("delivered", notice.alert.id))
     replay = Replay(tent, Path(sys.argv[1]), "t", None, date(2026, 3, 1))
     for file in replay.files:
         if not tent.history.with_identity(file.read().identity(1)) and not announced:

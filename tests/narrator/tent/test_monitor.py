@@ -6,7 +6,8 @@ import pytest
 from PIL import Image, ImageChops
 
 from grow_narrator.evals.scenes import scene_jpeg, tent_scene
-from grow_narrator.narrator.service.chat import Chat, Turn
+from grow_narrator.narrator.service.chat import Chat
+from grow_narrator.narrator.service.chat_state import Turn
 from grow_narrator.narrator.tent.standing import status_of
 from grow_narrator.verdicts.host.errors import InputError
 

@@ -13,8 +13,8 @@ import pytest
 from PIL import Image
 
 from grow_narrator.evals.scenes import scene_jpeg, tent_scene
-from grow_narrator.narrator.service.courier import Courier
-from grow_narrator.narrator.service.watcher import Watcher
+from grow_narrator.narrator.service.channels import http_channels
+from grow_narrator.narrator.service.courier import couriers
 from grow_narrator.narrator.tent import folder_source, live_sources
 from grow_narrator.narrator.tent.cameras import CameraSettings
 from grow_narrator.narrator.tent.frame_times import time_of
@@ -32,6 +32,11 @@ def reply(handler, body=FRAME, status=200, **headers):
         handler.send_header(name.replace("_", "-"), value)
     handler.end_headers()
     handler.wfile.write(body)
+
+
+def deliver(tent):
+    for courier in couriers(tent, http_channels(tent.narrator.settings)):
+        courier.deliver()
 
 
 def grab(source, **more):
@@ -209,8 +214,7 @@ def test_watch_follows_a_folder_until_it_is_stopped(tent, tmp_path, cli):
                 (folder / f"{number}.jpg").write_bytes(scene_jpeg(seed=number))
                 assert json.loads(watching.stdout.readline())["verdict"]["status"] == ("learning", "healthy")[number]
                 assert cli("confirm", "tent 1").returncode == 0
-            with pytest.raises(InputError, match="Another"):
-                Watcher(tent)
+            assert "Another" in cli("watch", "--once").stderr
         finally:
             watching.terminate()
         assert "confirm that the plants look well" in watching.stderr.read()
@@ -227,11 +231,11 @@ def test_an_alert_waits_out_a_snooze_and_an_outage_under_one_id(open_tent, make_
     tent = open_tent(webhook_url=serve(webhook))
     make_rig(tent=tent).feed(1)
     tent.snooze("Tent", 1)
-    Courier(tent).deliver()
+    deliver(tent)
     assert received == []
     tent.snooze("Tent", 0)
     for _ in range(3):
-        Courier(tent).deliver()
+        deliver(tent)
     assert len(received) == 2 and received[0] == received[1]
     assert received[0][0] == received[0][1]["id"] and "still learning" in received[0][1]["text"]
 
@@ -247,7 +251,7 @@ def test_ntfy_gets_the_photo_or_else_the_words(open_tent, make_rig, serve):
 
     tent = open_tent(ntfy_url=f"{serve(ntfy)}/plants", ntfy_token="tk")
     make_rig("Zelt ü & Co", tent=tent).feed(1)
-    Courier(tent).deliver()
+    deliver(tent)
     (_, query, photo, token), (method, _, words, _) = received
     assert query["title"][0].startswith("Zelt ü & Co: ") and photo[:2] == b"\xff\xd8" and token == "Bearer tk"
     assert (method, words.decode()) == ("POST", query["message"][0])

@@ -1,0 +1,39 @@
+"""In a question, "stem blight" is not the listed early blight, although the two share a word."""
+
+import re
+from dataclasses import replace
+
+from grow_narrator.narrator.grounding.mentions import Meaning, Mention, Sentence
+from grow_narrator.narrator.grounding.vocabulary import Pattern, load_vocabulary
+from grow_narrator.verdicts.catalogue import Catalogue
+
+UNKNOWN = Meaning("name", (), frozenset())
+_WORD_BEFORE = re.compile(r"([\w']+) $")
+
+
+class UnknownNames:
+    def __init__(self, catalogue: Catalogue) -> None:
+        vocabulary = load_vocabulary("names")["qualifiers"]
+        crops = [name.replace("_", " ") for key, crop in catalogue.crops.items() for name in (key, *crop.aliases)]
+        self._harmless = Pattern([*vocabulary["harmless"], *map(re.escape, crops)])
+        self._before_a_verb = re.compile(rf"\b(?:{vocabulary['before_a_verb']}) $")
+        self._renames_from_after = re.compile(rf" (?:{vocabulary['after']})\b")
+
+    def marked_in(self, sentence: Sentence) -> list[Mention]:
+        """The sentence's mentions, with an unknown meaning for each that a word beside it turns into another name."""
+        return [
+            replace(mention, meaning=UNKNOWN) if self._is_renamed(mention, sentence) else mention
+            for mention in sentence.mentions
+        ]
+
+    def _is_renamed(self, mention: Mention, sentence: Sentence) -> bool:
+        if mention.meaning.how == "remedy" or mention.meaning.deniable:
+            return False
+        if mention.meaning.how != "name" and self._renames_from_after.match(sentence.text, mention.end):
+            return True
+        before = _WORD_BEFORE.search(sentence.text[: mention.start])
+        if not before or self._harmless.regex.fullmatch(before[1]):
+            return False
+        # A word that is itself a mention, as in "fungal blight", is judged by its own meaning.
+        is_known = any(other.start <= before.start() < other.end for other in sentence.mentions)
+        return not is_known and not self._before_a_verb.search(sentence.text[: before.start()])

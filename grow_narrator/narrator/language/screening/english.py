@@ -1,0 +1,33 @@
+"""Telling whether a message is in another language. Short English, full of growers' jargon, must not be."""
+
+import re
+from functools import cache
+from pathlib import Path
+
+WORDS_FILE = Path(__file__).with_name("english_words.txt")
+UNKNOWN_SHARE_FROM = 0.5
+# How far another language must lead English, in py3langid's log-likelihood.
+LEAD_NEEDED = 12
+LEAD_NEEDED_WITH_NO_KNOWN_WORD = 5
+
+
+def words_of(text: str) -> list[str]:
+    return re.findall(r"[^\W\d_]{2,}", text.lower())
+
+
+@cache
+def _known_words() -> frozenset[str]:
+    return frozenset(WORDS_FILE.read_text(encoding="utf-8").split())
+
+
+def is_another_language(text: str) -> bool:
+    """The word list settles nearly every English message, so the identifier is seldom loaded."""
+    words = words_of(text)
+    unknown = sum(word not in _known_words() for word in words)
+    if not words or unknown < UNKNOWN_SHARE_FROM * len(words):
+        return False
+    import py3langid
+
+    scores: dict[str, float] = dict(py3langid.rank(text.lower()))
+    needed = LEAD_NEEDED_WITH_NO_KNOWN_WORD if unknown == len(words) else LEAD_NEEDED
+    return max(scores.values()) - scores["en"] > needed

@@ -1,0 +1,114 @@
+"""Which cameras a message chooses. A camera may be called "A" or "Greenhouse", so its name alone chooses nothing."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from grow_narrator.narrator.tent.cameras import Camera, as_spelt
+from grow_narrator.verdicts.catalogue import Catalogue
+
+_THE = r"(?:(?:the|my|our) )?(?:(?:camera|cam|tent) )?[\"“']?"
+_OPENING = r"(?:^|[.!?,;:] |\b(?:and|but|so|now|ok|okay|hi|hey|also|then|please) )"
+_THINGS = r"(?:things|everything|it|they|(?:the|my) (?:\w+))(?: (?:going|doing|looking))?"
+_ASKS_AFTER = re.compile(
+    rf"(?:\bhow(?:'s|s| is| are| was| were| does| do| did| has| about)(?: {_THINGS} (?:in|on|at))?"
+    rf"|\b(?:what about|tell me about|do about|worry about|check|check on|look at|show|show me|compare|ask)"
+    r"|\b(?:switch|change|go|back|happened) to|\b(?:status|state|update|news|report)(?: of| on| for| from)"
+    r"|\b(?:wrong|up|new|happening|going on|problems?|issues?|changes?|ok|okay|fine|well) (?:with|in|on|at)"
+    rf"|{_OPENING}(?:is|are|was|does|has|did|what does|what did|why is)"
+    rf") {_THE}$",
+    re.IGNORECASE,
+)
+_STANDS_FIRST = re.compile(rf"(?:^|[.!?] )(?:(?:and|now|ok|okay|so|just),? )*(?:(?:in|on|for) )?{_THE}$", re.IGNORECASE)
+_AFTER_A_NAME = r"(?:'s)?[\"”']?(?: (?:camera|cam|tent|plants?|one))?(?: (?:please|now|then|too|instead|status))?\s*"
+_STANDS_ALONE = re.compile(rf"{_AFTER_A_NAME}(?:$|[.!?,;:)])", re.IGNORECASE)
+_IS_THE_TOPIC = re.compile(
+    rf"{_AFTER_A_NAME}(?:$|[.!?,;:)]|(?:and|or|with|doing|going|getting|looks?|looking|seems?|have|has|got|been|needs?|show\w*|sees?"
+    r"|ok|okay|alright|all right|fine|well|good|healthy|sick|better|worse|improv\w+|chang\w+|flagged|still"
+    r"|today|tonight|this|since|yesterday)\b)",
+    re.IGNORECASE,
+)
+_IS_A_DESTINATION = re.compile(
+    rf"\b(?:to|into|onto|out of|from|near|beside|by|than|as|like|outside|towards?|reach|infect|affect) {_THE}$", re.I
+)
+_JOINED = re.compile(rf"[\"”']?,? (?:(?:and|or|with|vs) )?{_THE}", re.IGNORECASE)
+_WORDS_BEFORE = re.compile(rf"(?<!\w){_THE}$", re.IGNORECASE)
+_WORDS_AFTER = re.compile(r"^[\"”]?(?: (?:camera|cam|tent)\b)?", re.IGNORECASE)
+_POINTS_BACK = re.compile(r"\b(?:it|its|this|these|them|they|she|her|photo|picture)\b", re.IGNORECASE)
+_ALL_CAMERAS = (
+    r"(?:all|every|each|any)(?: of)?(?: my| the)?(?: other)? (?:cameras?|tents?)"
+    r"|(?:the|my) (?:other )?(?:cameras|tents)|the other (?:camera|tent)"
+)
+_EVERYDAY_WORDS = frozenset(
+    """a all an and are bud buds crop everything flower fruit good her here i is it leaf leaves me my new no now ok
+    okay on one other our photo plant plants pot problem seedling seedlings she the there they things this today up
+    water we what yes you""".split()  # noqa: SIM905
+)
+
+
+@dataclass(frozen=True)
+class Choice:
+    text: str
+    """The message with "my plant" for each name, which is no part of the question even when it is "Thrips"."""
+    chosen: list[Camera]
+    in_passing: list[Camera]
+    """Named, but not clearly asked about."""
+
+
+class CameraNames:
+    def __init__(self, cameras: Sequence[Camera], catalogue: Catalogue) -> None:
+        self._cameras = list(cameras)
+        self._catalogue = catalogue
+        self._by_name = {camera.name.casefold(): camera for camera in cameras}
+        names = sorted((re.escape(camera.name) for camera in cameras), key=len, reverse=True)
+        self._pattern = re.compile(rf"(?<![\w'])(?:{'|'.join([*names, _ALL_CAMERAS])})(?!\w)", re.IGNORECASE)
+
+    def read(self, message: str, *, has_subject: bool) -> Choice:
+        """`has_subject` says that the grower has already chosen a photo or camera, which "it" may mean."""
+        text, hidden, end = as_spelt(message.replace("’", "'")), "", 0  # noqa: RUF001
+        position = 0
+        chosen: list[Camera] = []
+        in_passing: list[Camera] = []
+        while match := self._pattern.search(text, position):
+            position = match.end()
+            camera = self._by_name.get(match[0].casefold())
+            before, after = text[: match.start()], text[match.end() :]
+            is_marked = camera is None or _is_marked_as_a_name(match, camera)
+            if camera and not is_marked and self._is_everyday(camera.name):
+                continue
+            joins_a_chosen_one = bool(chosen and _JOINED.fullmatch(text, end, match.start()))
+            is_asked_after = (_ASKS_AFTER.search(before) and _IS_THE_TOPIC.match(after)) or (
+                _STANDS_FIRST.search(before) and _STANDS_ALONE.match(after)
+            )
+            may_be_an_aside = _IS_A_DESTINATION.search(before) or (has_subject and _POINTS_BACK.search(text))
+            is_chosen = is_asked_after or joins_a_chosen_one or (is_marked and not may_be_an_aside)
+            (chosen if is_chosen else in_passing).extend([camera] if camera else self._cameras)
+            if is_asked_after or (camera and (is_chosen or is_marked)):
+                hidden += _WORDS_BEFORE.sub("", text[end : match.start()]) + "my plant"
+                position = end = len(text) - len(_WORDS_AFTER.sub("", after))
+        return Choice(hidden + text[end:], _once_each(chosen), _once_each(in_passing))
+
+    def _is_everyday(self, name: str) -> bool:
+        """True for a name such as "A" or "Tomato plant", which a grower may say of any plant."""
+        crops = self._catalogue.crops
+        return all(
+            word in _EVERYDAY_WORDS or self._catalogue.crop_id(word) in crops for word in name.casefold().split()
+        )
+
+
+def _is_marked_as_a_name(match: re.Match[str], camera: Camera) -> bool:
+    """By a number, a capital, quotation marks, or the word "camera"."""
+    text, typed = match.string, match[0]
+    before, after = text[: match.start()], text[match.end() :]
+    has_capital = typed == camera.name != typed.lower() and typed != "I" and not text.isupper()
+    return bool(
+        (re.search(r"\d", typed) and re.search(r"[^\W\d]", typed))
+        or (has_capital and (re.search(r"[^.!?] $", before) or _STANDS_ALONE.match(after)))
+        or (before.endswith(('"', "“")) and after.startswith(('"', "”")))
+        or (re.search(r"\b(?:camera|cam|tent) $", before, re.IGNORECASE) and _IS_THE_TOPIC.match(after))
+        or (len(typed) > 2 and re.match(r" (?:camera|cam|tent)\b", after, re.IGNORECASE))
+    )
+
+
+def _once_each(cameras: list[Camera]) -> list[Camera]:
+    return list({camera.id: camera for camera in cameras}.values())
