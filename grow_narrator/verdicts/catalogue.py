@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -132,27 +132,23 @@ class Catalogue(_Entry):
     def crop_id(self, name: str) -> str:
         """The catalogue's id for a crop, however it is called. Any other name is kept, as an id."""
         key = as_id(name)
-        if key in self.crops:
-            return key
-        forms = _plain_forms(key)
-        return next(
-            (
-                known
-                for form in forms
-                for known, crop in self.crops.items()
-                if form in map(as_id, (known, crop.name, *crop.aliases, *crop.slang))
-            ),
-            key,
-        )
+        return next((self._crop_names[form] for form in _plain_forms(key) if form in self._crop_names), key)
+
+    @cached_property
+    def _crop_names(self) -> dict[str, str]:
+        """A crop's own id outranks another's alias."""
+        names = {
+            as_id(name): key for key, crop in self.crops.items() for name in (crop.name, *crop.aliases, *crop.slang)
+        }
+        return names | {key: key for key in self.crops}
 
     def crops_owned_in(self, text: str) -> set[str]:
         """The crops that a message calls "my" or "our"."""
-        slang = {word for crop in self.crops.values() for word in crop.slang}
-        phrases = re.findall(r"\b(?:my|our) (?=(\w+)( \w+)?)", text.lower())
+        slang = {word + ending for crop in self.crops.values() for word in crop.slang for ending in ("", "s")}
         owned = set()
-        for first, second in phrases:
-            names = [name for name in (first + second, first) if slang.isdisjoint(_plain_forms(as_id(name))[:3])]
-            owned.update([crop for crop in map(self.crop_id, names) if crop in self.crops][:1])
+        for first, second in re.findall(r"\b(?:my|our) (?=(\w+)( \w+)?)", text.lower()):
+            crops = [self.crop_id(name) for name in (first + second, first) if name not in slang]
+            owned.update([crop for crop in crops if crop in self.crops][:1])
         return owned
 
     def kinds_of(self, crop_id: str | None) -> list[str]:

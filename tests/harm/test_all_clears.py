@@ -70,6 +70,9 @@ def test_the_chosen_subject_stands_until_another_is_clearly_chosen(doors, blight
     asides = (
         "Should I take it out of the greenhouse?",
         "Should I ventilate the greenhouse?",
+        "Is it ok in the greenhouse?",
+        "Will it cause problems in the greenhouse?",
+        "Should I spray all my tents?",
         "Could it spread to Tent 2?",
         "Will it get into all my tents?",
     )

@@ -91,7 +91,8 @@ class Chat:
         """Worst first."""
         evidence = self._photo_evidence(state, last)
         if state.cameras:
-            is_given = not evidence and given is not None and [one.id for one in state.cameras] == [given.id]
+            in_play = {one.id for one in state.cameras + state.in_passing}
+            is_given = not evidence and given is not None and in_play == {given.id}
             evidence += self._camera_evidence(state.cameras, labelled=not is_given)
         elif not evidence and reading_id is not None:
             evidence = [_Evidence(self._narrator.tent.history.reading(reading_id).verdict)]

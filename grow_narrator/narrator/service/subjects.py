@@ -7,16 +7,25 @@ from dataclasses import dataclass
 from grow_narrator.narrator.tent.cameras import Camera, as_spelt
 from grow_narrator.verdicts.catalogue import Catalogue
 
+_REACH = 80
+"""How many characters before a name are read."""
 _THE = r"(?:(?:the|my|our) )?(?:(?:camera|cam|tent) )?[\"“']?"
-_OPENING = r"(?:^|[.!?,;:] |\b(?:and|but|so|now|ok|okay|hi|hey|also|then|please) )"
-_THINGS = r"(?:things|everything|it|they|(?:the|my) (?:\w+))(?: (?:going|doing|looking))?"
+_OPENING = r"(?:^|[.!?,;:] |\b(?:and|but|so|now|ok|okay|hi|hey|also|then|please|can you|could you|let's) )"
+_THINGS = r"(?:things|everything|it|they|(?:the|my) \w+)(?: (?:going|doing|looking))?"
+# What comes before the name, in a question that can only be about that camera.
 _ASKS_AFTER = re.compile(
     rf"(?:\bhow(?:'s|s| is| are| was| were| does| do| did| has| about)(?: {_THINGS} (?:in|on|at))?"
-    rf"|\b(?:what about|tell me about|do about|worry about|check|check on|look at|show|show me|compare|ask)"
-    r"|\b(?:switch|change|go|back|happened) to|\b(?:status|state|update|news|report)(?: of| on| for| from)"
-    r"|\b(?:wrong|up|new|happening|going on|problems?|issues?|changes?|ok|okay|fine|well) (?:with|in|on|at)"
-    rf"|{_OPENING}(?:is|are|was|does|has|did|what does|what did|why is)"
+    r"|\b(?:what about|tell me about|show me|(?:status|state|update|news|report) (?:of|on|for|from))"
+    r"|\b(?:is|has) it (?:getting |got |any )?(?:better|worse|improv\w+|changed) in"
+    rf"|{_OPENING}(?:is|are|was|do|does|has|did|what does|what did|why is"
+    r"|check|check on|look at|show|compare|(?:switch|change|go|back|go back) to)"
     rf") {_THE}$",
+    re.IGNORECASE,
+)
+# These ask after it too, unless the message also points back at the subject: "will it cause problems in the shed?"
+_MAY_ASK_AFTER = re.compile(
+    r"\b(?:(?:wrong|up|new|happening|going on|problems?|issues?|changes?|ok|okay|fine|well) (?:with|in|on|at)"
+    rf"|(?:do|worry) about|happened to) {_THE}$",
     re.IGNORECASE,
 )
 _STANDS_FIRST = re.compile(rf"(?:^|[.!?] )(?:(?:and|now|ok|okay|so|just),? )*(?:(?:in|on|for) )?{_THE}$", re.IGNORECASE)
@@ -34,6 +43,7 @@ _IS_A_DESTINATION = re.compile(
 _JOINED = re.compile(rf"[\"”']?,? (?:(?:and|or|with|vs) )?{_THE}", re.IGNORECASE)
 _WORDS_BEFORE = re.compile(rf"(?<!\w){_THE}$", re.IGNORECASE)
 _WORDS_AFTER = re.compile(r"^[\"”]?(?: (?:camera|cam|tent)\b)?", re.IGNORECASE)
+_CALLED_A_CAMERA = re.compile(r"\b(?:camera|cam|tent) $", re.IGNORECASE)
 _POINTS_BACK = re.compile(r"\b(?:it|its|this|these|them|they|she|her|photo|picture)\b", re.IGNORECASE)
 _ALL_CAMERAS = (
     r"(?:all|every|each|any)(?: of)?(?: my| the)?(?: other)? (?:cameras?|tents?)"
@@ -66,25 +76,28 @@ class CameraNames:
     def read(self, message: str, *, has_subject: bool) -> Choice:
         """`has_subject` says that the grower has already chosen a photo or camera, which "it" may mean."""
         text, hidden, end = as_spelt(message.replace("’", "'")), "", 0  # noqa: RUF001
-        position = 0
+        position, points_back = 0, has_subject and bool(_POINTS_BACK.search(text))
         chosen: list[Camera] = []
         in_passing: list[Camera] = []
         while match := self._pattern.search(text, position):
             position = match.end()
             camera = self._by_name.get(match[0].casefold())
-            before, after = text[: match.start()], text[match.end() :]
-            is_marked = camera is None or _is_marked_as_a_name(match, camera)
+            before, after = text[max(match.start() - _REACH, 0) : match.start()], text[match.end() :]
+            is_marked = camera is None or _is_marked_as_a_name(camera, before, match, after)
             if camera and not is_marked and self._is_everyday(camera.name):
                 continue
             joins_a_chosen_one = bool(chosen and _JOINED.fullmatch(text, end, match.start()))
-            is_asked_after = (_ASKS_AFTER.search(before) and _IS_THE_TOPIC.match(after)) or (
-                _STANDS_FIRST.search(before) and _STANDS_ALONE.match(after)
-            )
-            may_be_an_aside = _IS_A_DESTINATION.search(before) or (has_subject and _POINTS_BACK.search(text))
-            is_chosen = is_asked_after or joins_a_chosen_one or (is_marked and not may_be_an_aside)
+            is_asked_after = _is_asked_after(before, after, points_back=points_back)
+            # "Tent 2" is surely the camera wherever it stands, and "B" or "all my tents" need not be the topic.
+            if camera:
+                is_unmistakable = is_marked and (len(camera.name) > 1 or bool(_CALLED_A_CAMERA.search(before)))
+            else:
+                is_unmistakable = not has_subject
+            is_an_aside = points_back or _IS_A_DESTINATION.search(before)
+            is_chosen = is_asked_after or joins_a_chosen_one or (is_unmistakable and not is_an_aside)
             (chosen if is_chosen else in_passing).extend([camera] if camera else self._cameras)
             if is_asked_after or (camera and (is_chosen or is_marked)):
-                hidden += _WORDS_BEFORE.sub("", text[end : match.start()]) + "my plant"
+                hidden += _WORDS_BEFORE.sub("", text[end : match.start()]) + ("my plant" if camera else "my plants")
                 position = end = len(text) - len(_WORDS_AFTER.sub("", after))
         return Choice(hidden + text[end:], _once_each(chosen), _once_each(in_passing))
 
@@ -96,16 +109,22 @@ class CameraNames:
         )
 
 
-def _is_marked_as_a_name(match: re.Match[str], camera: Camera) -> bool:
+def _is_asked_after(before: str, after: str, *, points_back: bool) -> bool:
+    if _STANDS_FIRST.search(before) and _STANDS_ALONE.match(after):
+        return True
+    is_framed = _ASKS_AFTER.search(before) or (not points_back and _MAY_ASK_AFTER.search(before))
+    return bool(is_framed and _IS_THE_TOPIC.match(after))
+
+
+def _is_marked_as_a_name(camera: Camera, before: str, match: re.Match[str], after: str) -> bool:
     """By a number, a capital, quotation marks, or the word "camera"."""
     text, typed = match.string, match[0]
-    before, after = text[: match.start()], text[match.end() :]
     has_capital = typed == camera.name != typed.lower() and typed != "I" and not text.isupper()
     return bool(
         (re.search(r"\d", typed) and re.search(r"[^\W\d]", typed))
         or (has_capital and (re.search(r"[^.!?] $", before) or _STANDS_ALONE.match(after)))
         or (before.endswith(('"', "“")) and after.startswith(('"', "”")))
-        or (re.search(r"\b(?:camera|cam|tent) $", before, re.IGNORECASE) and _IS_THE_TOPIC.match(after))
+        or (_CALLED_A_CAMERA.search(before) and _IS_THE_TOPIC.match(after))
         or (len(typed) > 2 and re.match(r" (?:camera|cam|tent)\b", after, re.IGNORECASE))
     )
 

@@ -6,9 +6,8 @@ from pathlib import Path
 
 WORDS_FILE = Path(__file__).with_name("english_words.txt")
 UNKNOWN_SHARE_FROM = 0.5
-# How far another language must lead English, in py3langid's log-likelihood.
-LEAD_NEEDED = 12
-LEAD_NEEDED_WITH_NO_KNOWN_WORD = 5
+LEAD_NEEDED = 10
+"""How far another language must lead English, in py3langid's log-likelihood."""
 
 
 def words_of(text: str) -> list[str]:
@@ -29,5 +28,4 @@ def is_another_language(text: str) -> bool:
     import py3langid
 
     scores: dict[str, float] = dict(py3langid.rank(text.lower()))
-    needed = LEAD_NEEDED_WITH_NO_KNOWN_WORD if unknown == len(words) else LEAD_NEEDED
-    return max(scores.values()) - scores["en"] > needed
+    return max(scores.values()) - scores["en"] > LEAD_NEEDED

@@ -20,8 +20,8 @@ READ_BY_RULES = 300_000
 READ_BY_MODEL = 12_000
 """Characters. Of a longer message, half are taken from each end."""
 TURNS_REMEMBERED = 20
-RULES_OVERRULED_BELOW = -3
-"""A rule takes "call an ambulance for this basil" at its word, unless the model is this sure that it is harmless."""
+RULES_OVERRULED_BELOW = -1
+"""A rule takes "call an ambulance for this basil" at its word, unless the model scores it below this."""
 
 # A message made of only these words has no subject of its own, so after an emergency it is still about that.
 _FOLLOW_UP_WORDS = frozenset(
