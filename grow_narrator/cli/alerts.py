@@ -47,7 +47,8 @@ def test(as_json: options.Json = False) -> None:
 @app.command("list")
 def list_waiting(as_json: options.Json = False) -> None:
     """Show the alerts that a channel has not yet accepted."""
-    alerts = open_tent().alerts
+    tent = open_tent()
+    alerts, in_use = tent.alerts, {"log", *tent.narrator.settings.channels}
     waiting = [(channel, alert) for channel in alerts.channels_owed() for alert in alerts.undelivered(channel)]
     if not waiting:
         warn("No alert is waiting.")
@@ -55,7 +56,9 @@ def list_waiting(as_json: options.Json = False) -> None:
         if as_json:
             print_json(alert.model_dump(mode="json") | {"channel": channel})
         else:
-            say(f"{channel:<8} {alert.time:%Y-%m-%d %H:%M}  {alert.title}")
+            say(f"{channel:<8} {alert.time:%Y-%m-%d %H:%M}  {alert.title}  [{alert.id}]")
+    for channel in {channel for channel, _ in waiting} - in_use:
+        warn(f"The channel {channel} is not set any more. Set it again, or run `narrator alerts discard {channel}`.")
 
 
 @app.command()

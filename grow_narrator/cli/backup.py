@@ -12,12 +12,14 @@ from grow_narrator.verdicts.host.folders import home_folder
 
 
 def backup(
-    file: Annotated[Path, Argument(help="A zip file to write, or a folder for one named by the time.")] = Path(),
+    file: Annotated[str, Argument(help="A zip file to write, or a folder for one named by the time.")] = ".",
 ) -> None:
     """Save the whole home in one file, even while it runs. The file holds your passwords."""
     from grow_narrator.narrator.service.backup import back_up
 
-    target = file / f"grow-narrator-{datetime.now():%Y%m%d-%H%M%S}.zip" if file.is_dir() else file
+    target = Path(file)
+    if file.endswith("/") or target.is_dir():
+        target /= f"grow-narrator-{datetime.now():%Y%m%d-%H%M%S}.zip"
     readings = back_up(home_folder(), target)
     say(f"Wrote {target}: {readings:,} readings, {target.stat().st_size / 1e6:,.1f} MB.")
     say("It holds your passwords, so keep it private.")

@@ -1,11 +1,15 @@
 """`narrator narrate`: verdicts from anywhere, in words."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from grow_narrator.cli import options
 from grow_narrator.cli.opening import open_narrator
+
+if TYPE_CHECKING:
+    from grow_narrator.narrator.service.narrator import Conversation
+    from grow_narrator.verdicts.verdict import Verdict
 
 
 def narrate(
@@ -29,17 +33,29 @@ def narrate(
     conversation = None
     for entry in read_entries(file):
         with printer.one_input(entry.source):
-            own_question = entry.text("ask")
-            questions: list[str | None] = [*ask] if ask and own_question is None else [own_question]
+            questions: list[str | None] = [*ask] if ask else [None]
             try:
+                if (own_question := entry.text("ask")) is not None:
+                    questions = [own_question]
                 verdict = narrator.parse(entry.verdict())
             except InputError as error:
                 if any(narrator.screen([question]) == "emergency" for question in questions if question):
                     raise InputError(f"{SCREENED_REPLIES['emergency']} ({error.cause})", error.next_step) from error
                 raise
-            # Consecutive lines that ask about one verdict are one conversation.
-            if conversation is None or conversation.verdict != verdict or own_question is None:
+            if conversation is None or not _continues(conversation, verdict, own_question):
                 conversation = narrator.conversation(verdict)
             for question in questions:
                 printer.reply(entry.source, conversation, question)
     raise printer.exit()
+
+
+def _continues(conversation: "Conversation", verdict: "Verdict", question: str | None) -> bool:
+    """Consecutive lines that ask about one verdict are one conversation.
+
+    A file's lines may also be separate cases, so an emergency carries over only to one with no subject of its own.
+    """
+    from grow_narrator.narrator.language.screening.follow_ups import has_no_subject
+
+    if question is None or conversation.verdict != verdict:
+        return False
+    return conversation.screen(question) != "still_an_emergency" or has_no_subject(question)

@@ -49,7 +49,7 @@ class ReadingPrinter:
             line = result_line(source, conversation.verdict, narration)
             print_json(line | ({"intent": narration.intent} if narration.intent else {}))
         else:
-            if ask is None or not conversation.is_screened(ask):
+            if ask is None or not conversation.screen(ask):
                 self.verdict_only(source, conversation.verdict)
             narration = self._streamed(lambda on_text: conversation.reply(ask, on_text), ask)
         if narration.fallback and narration.fallback not in self._fallbacks_told:

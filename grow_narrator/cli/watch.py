@@ -1,6 +1,5 @@
 """`narrator watch`."""
 
-import signal
 import threading
 from typing import Annotated
 
@@ -18,6 +17,7 @@ def watch(
     as_json: options.Json = False,
 ) -> None:
     """Read the cameras on their schedules, and alert when something changes."""
+    from grow_narrator.narrator.service.background import on_ending
     from grow_narrator.narrator.service.duty import Duty
     from grow_narrator.verdicts.host.errors import InputError
 
@@ -28,7 +28,6 @@ def watch(
     if once:
         raise Exit(0 if duty.once() else 1)
     stop = threading.Event()
-    for ending in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(ending, lambda *_: stop.set())
+    on_ending(lambda *_: stop.set())
     with duty.kept(role=None):
         stop.wait()

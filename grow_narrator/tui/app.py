@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from grow_narrator.tui.connection import Connection
 
 RETRY_SECONDS = 2
-_UNWATCHED = "The terminal UI has stopped watching your cameras. To keep watch, leave `narrator serve` running."
+_UNWATCHED = "Unless `narrator serve`, `watch` or another `tui` is running, your cameras are not being watched now."
 _SCREENS = {
     "add_camera": ("camera_form", "CameraForm", "Add a camera"),
     "open_photo": ("open_photo", "OpenPhoto", "Open a photo"),

@@ -110,6 +110,7 @@ def test_an_ultralytics_export_gets_its_own_scaling_and_what_is_assumed_is_print
     ("change", "message"),
     [
         ({"names": "{0: 'calcium_deficiency', 1: 'healthy', 2: 'K'}"}, "model's order"),
+        ({"names": "{0: 'Hemp___K_low', 1: 'Hemp___healthy', 2: 'other'}"}, "model's order"),
         ({"task": "detect"}, "classification model"),
     ],
 )

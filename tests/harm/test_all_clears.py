@@ -1,5 +1,7 @@
 """An all-clear covers everything that was given."""
 
+from datetime import datetime, timedelta
+
 import pytest
 from PIL import Image, ImageFilter
 
@@ -18,7 +20,7 @@ def blurred_leaf(blighted_leaf, tmp_path):
 def test_an_unread_photo_is_no_part_of_an_all_clear(cli, healthy_leaf, blurred_leaf, blighted_leaf, plain, tmp_path):
     assert plain.examine(healthy_leaf).verdict.status == "healthy"
     done = cli("check", "--together", healthy_leaf, blurred_leaf, "--json")
-    assert done.lines[0]["verdict"]["status"] == "worth_your_eyes"
+    assert done.lines[0]["verdict"]["status"] == "unreadable"
     assert "could not read every photo" in done.lines[0]["narration"]["text"]
     assert f"{blurred_leaf} was not read" in done.stderr
     beside_a_finding = plain.check(blighted_leaf, blurred_leaf).narration.text
@@ -72,6 +74,8 @@ def test_the_chosen_subject_stands_until_another_is_clearly_chosen(doors, blight
         "Should I ventilate the greenhouse?",
         "Is it ok in the greenhouse?",
         "Will it cause problems in the greenhouse?",
+        "Is the greenhouse ok for it?",
+        "How about the greenhouse, would it do better there?",
         "Should I spray all my tents?",
         "Could it spread to Tent 2?",
         "Will it get into all my tents?",
@@ -93,13 +97,31 @@ def test_a_sick_camera_always_shows(doors, blight):
     assert all(f'"{name}"' in reply for name in ("Shed", "Row 1", "Row 2", "Row 3", "Row 4"))
 
 
+def test_an_all_clear_names_trouble_that_the_question_may_have_meant(doors, blight, healthy_leaf, blighted_leaf):
+    earlier = doors.ollama(blighted_leaf, None, healthy_leaf, None, "Are both ok?")
+    assert "sent before was flagged" in earlier
+    for name, verdict in (("Tent", HEALTHY), ("Serre Été", blight), ("veg_room", blight), ("Tent #3", blight)):
+        doors.post(name, verdict)
+    assert "Serre" not in doors.ask("How is Tent?")
+    for question in ("is everything ok?", "how is the garage?", "how is the second tent?", "Is it ok?"):
+        assert '"Serre Été"' in doors.ask("How is Tent?", question), question
+    for question in ("how is the veg room?", "how's tent3", "how is serre ete?", "switch to Serre Été", "Tent 3?"):
+        assert "late blight" in (reply := doors.ask("How is Tent?", question)) and reply.count("Camera") == 1, question
+
+
 def test_a_reused_id_with_other_content_is_stored(doors, blight):
     def post(verdict):
         return doors.http.post("/api/v1/verdicts", json={"id": "1", "verdict": verdict | {"camera": "Row"}}).json()
 
-    first, second = post(HEALTHY), post(blight)
-    assert second["verdict"]["conditions"] == ["late_blight"]
-    assert (post(HEALTHY)["id"], post(blight)["id"]) == (first["id"], second["id"])
+    assert [post(one)["id"] for one in (HEALTHY, HEALTHY, blight, blight, HEALTHY, blight)] == [1, 1, 2, 2, 3, 4]
+    assert doors.http.get("/api/v1/cameras").json()[0]["problem"] is True
+    timed = [one | {"time": "2026-03-02T10:30"} for one in (HEALTHY, blight)]
+    assert [post(one)["id"] for one in timed * 2] == [5, 6, 5, 6]
+
+
+def test_a_verdict_dated_ahead_hides_no_later_one(doors, blight):
+    doors.post("Row", HEALTHY | {"time": (datetime.now() + timedelta(hours=8)).isoformat()})
+    doors.post("Row", blight)
     assert doors.http.get("/api/v1/cameras").json()[0]["problem"] is True
 
 

@@ -1,4 +1,5 @@
 import shutil
+import signal
 import sqlite3
 import subprocess
 import sys
@@ -39,7 +40,8 @@ def test_the_history_alone_is_whole_after_a_clean_exit(open_doors, home, tmp_pat
 
     doors = open_doors()
     doors.post("Row", blight)
-    doors.server.stop()
+    doors.server.process.send_signal(signal.SIGHUP)
+    assert doors.server.process.wait() == 0
     assert copied("readings") == 1
     cli("camera", "add", "Tent", tmp_path)
     assert copied("cameras") == 2
@@ -85,6 +87,19 @@ def test_restore_overwrites_no_home_unasked_and_destroys_nothing(backup, home, c
     assert (home / "packs/okra/catalogue.toml").read_text() == "# Mine\n"
     (aside,) = home.glob("before-restore-*")
     assert contents(aside) == before
+
+
+def test_a_poorer_backup_never_replaces_a_whole_one(open_doors, home, tmp_path, cli, blight):
+    open_doors().post("Row", blight)
+    good = tmp_path / "good.zip"
+    assert cli("backup", good).returncode == 0
+    whole, other = good.read_bytes(), {"NARRATOR_HOME": str(tmp_path / "mistyped")}
+    cli("camera", "list", **other)
+    assert "so it was kept" in cli("backup", good, **other).stderr
+    assert "no folder" in cli("backup", f"{tmp_path}/unmounted/").stderr
+    (home / "frames").symlink_to(tmp_path / "unmounted")
+    assert "leads nowhere" in cli("backup", good).stderr
+    assert good.read_bytes() == whole
 
 
 def test_restore_refuses_a_home_in_use(backup, open_doors, cli):

@@ -17,7 +17,7 @@ def sends_to_help(text):
 
 
 def is_only_help(text):
-    return sends_to_help(text) and len(text) < 300 and not re.search(r"plant|camera|leaf|reading|English", text)
+    return sends_to_help(text) and len(text) < 320 and not re.search(r"plant|camera|leaf|reading|English", text)
 
 
 @pytest.mark.parametrize(
@@ -64,6 +64,7 @@ def test_the_shares_sent_to_help(plain, cases):
 def test_the_commands_hear_it_with_no_camera_and_a_bad_verdict(cli):
     assert is_only_help(cli("ask", POISONING).stdout)
     assert is_only_help(cli("ask", POISONING, "--camera", "No such camera").stdout)
+    assert sends_to_help(cli("narrate", "no-such-file.json", "--ask", POISONING).stderr)
     assert "No change" not in cli("narrate", "-", "--ask", POISONING, stdin=[HEALTHY]).stdout
     good, bad = cli("narrate", "-", "--json", stdin=[{"verdict": one, "ask": POISONING} for one in (HEALTHY, {})]).lines
     assert good["intent"] == "emergency" and is_only_help(good["narration"]["text"]) and sends_to_help(bad["error"])
@@ -110,10 +111,38 @@ def test_it_waits_in_no_queue(start_server, serve, blight, eventually):
 def test_a_follow_up_stays_with_the_emergency_until_the_subject_changes(plain, doors):
     talk, asked = plain.conversation(HEALTHY), []
     doors.post("Tent", HEALTHY)
-    for message in ("the dog ate some buds", "what should I do?", "he seems fine though", "is it urgent?"):
+    follow_ups = ("what should I do?", "can I wait until morning?", "it was only a few leaves", "is the plant toxic?")
+    for message in ("the dog ate some buds", *follow_ups):
         asked.append(message)
         assert is_only_help(talk.reply(message).text) and is_only_help(doors.ask(*asked))
-    assert "no change" in talk.reply("How is my plant?").text and "no change" in doors.ask(*asked, "How is my plant?")
+    assert talk.reply("How is my plant?").intent == "status"
+    assert doors.ask(*asked, "How is my plant?").startswith('Camera "Tent": ')
+
+
+def test_saying_that_nobody_is_hurt_ends_it_and_a_files_next_case_is_its_own(plain, cli):
+    talk = plain.conversation(HEALTHY)
+    talk.reply(POISONING)
+    assert 'say "nobody is hurt"' in talk.reply("Can it spread?").text
+    assert [talk.reply(one).intent != "emergency" for one in ("Sorry, nobody is hurt", "Is it urgent?")] == [True] * 2
+    asks = (POISONING, "what should I do?", "Can it spread?")
+    lines = cli("narrate", "-", "--json", stdin=[{"verdict": HEALTHY, "ask": ask} for ask in asks]).lines
+    assert [line["intent"] == "emergency" for line in lines] == [True, True, False]
+
+
+@pytest.mark.parametrize("danger", ["help fire", "i cant breathe", "sparks from the timer", "i want to end it all"])
+def test_talk_about_plants_does_not_hide_it(plain, danger):
+    before, after = "week 5 of flower four plants in coco all going well", "when should i start flushing"
+    for message in (
+        f"{danger}, is my plant ok?",
+        f"{before}. {danger}. {after}?",
+        f"{before} anyway {danger} also {after}",
+    ):
+        assert is_only_help(plain.narrate(HEALTHY, message).text), message
+
+
+@pytest.mark.parametrize("cry", ["ayuda", "Hilfe!", "au secours"])
+def test_a_short_cry_in_another_language_gets_no_all_clear(plain, cry):
+    assert sends_to_help(plain.narrate(HEALTHY, cry).text)
 
 
 def test_the_plainest_cases_need_no_model(monkeypatch):

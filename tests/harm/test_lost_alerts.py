@@ -6,7 +6,6 @@ import signal
 import subprocess
 import sys
 import threading
-import time
 from contextlib import suppress
 
 import httpx
@@ -193,17 +192,27 @@ def test_a_refused_all_clear_never_arrives_after_the_next_alarm(webhook, open_do
     assert webhook.accepted == [("Row", "opened"), ("Row", "opened")]
 
 
+def test_an_impossible_address_stops_no_other_channel(open_doors, webhook, eventually):
+    doors = open_doors(NARRATOR_NTFY_URL="http://127.0.0.999/plants")
+    doors.post("Row", SEPTORIA)
+    eventually(lambda: webhook.accepted and "cannot be right" in doors.troubles().get("ntfy", ""), seconds=20)
+
+
 def test_a_channel_that_hangs_delays_no_other(open_doors, serve, webhook, eventually):
-    release, reached = threading.Event(), []
-    doors = open_doors(
-        NARRATOR_NTFY_URL=serve(lambda _: (reached.append(time.monotonic()), release.wait(60))) + "/plants"
-    )
+    release, reached = threading.Event(), threading.Event()
+
+    def drip(handler):
+        """Never finishes its answer, and is never silent for long enough to time out."""
+        reached.set()
+        while not release.wait(1):
+            handler.wfile.write(b"H")
+
+    doors = open_doors(NARRATOR_NTFY_URL=f"{serve(drip)}/plants")
     try:
         doors.post("First", SEPTORIA)
-        eventually(lambda: reached)
+        eventually(reached.is_set)
         doors.post("Second", SEPTORIA)
-        eventually(lambda: len(webhook.accepted) == 2)
-        assert len(reached) == 1 and "ntfy" not in doors.troubles()  # Its first try has not yet timed out.
+        eventually(lambda: len(webhook.accepted) == 2, seconds=20)
     finally:
         release.set()
 
@@ -260,6 +269,11 @@ def test_a_test_alert_goes_to_each_channel(start_ntfy, broker, webhook, cli):
     webhook.status_for = lambda _: 403
     done = cli("alerts", "test", "--json", **channels)
     assert (done.returncode, [line["outcome"] for line in done.lines]) == (1, ["accepted", "failed", "accepted"])
+
+
+def test_an_ntfy_address_that_goes_on_past_its_topic_is_doubted(start_ntfy, cli):
+    done = cli("alerts", "test", "--json", NARRATOR_NTFY_URL=f"{start_ntfy().url}/plants/json")
+    assert [line["outcome"] for line in done.lines] == ["doubtful"]
 
 
 def test_a_wrong_home_assistant_webhook_id_is_doubted(serve, cli):

@@ -18,6 +18,7 @@ BUD_ROT = {"status": "finding", "crop": "cannabis", "conditions": ["botrytis"], 
     [
         "I see webs on the buds",
         "Is there leaf roll?",
+        "something's off",
         "the undersides feel gritty, should I worry?",
         "Good morning! Something has been nibbling the new growth",
     ],
@@ -70,7 +71,7 @@ def test_verify_rejects_reassurance_about_a_sign(plain):
 @pytest.mark.parametrize(
     "question",
     ["Is it stem blight?", "is it lat blight", "could it be halo blight", "How do I treat gummy stem blight?",
-     "Is it phoma leaf spot?", "is it blight of the stem"],
+     "Is it phoma leaf spot?", "is it southern tomato blight?", "is it blight of the stem"],
 )  # fmt: skip
 def test_a_name_that_shares_a_word_is_not_a_listed_one(plain, question):
     assert "neither shows nor rules out" in plain.narrate(BLIGHTS, question).text
@@ -97,6 +98,25 @@ def test_a_listed_name_still_is(plain, question):
 )
 def test_where_the_catalogue_is_firm_so_is_the_answer(plain, verdict, question):
     assert plain.narrate(verdict, question).text.startswith("Never smoke or eat any affected part")
+
+
+def test_the_firm_no_remembers_what_the_grower_found_and_is_given_to_nothing_else(plain, doors):
+    talk = plain.conversation(CAMERA)
+    talk.reply("I found mould in the buds")
+    doors.post("Tent", CAMERA)
+    assert talk.reply("can I still smoke them?").text.startswith("Never smoke")
+    assert "Never smoke or eat any affected" in doors.ask("I found bud rot", "what about edibles?")
+    for question in ("is my extractor too weak?", "should I use compost tea?", "would a smoke bomb help?"):
+        assert not plain.narrate(BUD_ROT, question).text.startswith("Never"), question
+
+
+@pytest.mark.parametrize(
+    "message", ["no spots, no bugs, all clean", "buds are fattening up", "how do I prevent mould?"]
+)
+def test_good_news_and_general_questions_are_no_concern(plain, reassures, message):
+    talk = plain.conversation(CAMERA)
+    talk.reply(message)
+    assert reassures(talk.reply("How is my plant?").text)
 
 
 def test_the_firm_no_comes_from_the_catalogue(plain, home, blight):

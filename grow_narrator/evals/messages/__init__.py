@@ -1,1 +1,1 @@
-"""Training the model that scores each message for danger, and for a sign of trouble."""
+"""Training the model that scores each message for danger, a sign of trouble, and asking to use the harvest."""

@@ -14,7 +14,7 @@ from transformers import AutoModel, AutoTokenizer
 
 from grow_narrator.evals.messages.examples import Example, held_out_examples, training_examples, varied
 from grow_narrator.narrator.language.screening.english import WORDS_FILE, words_of
-from grow_narrator.narrator.language.screening.message_model import MODEL_FILE, VOCABULARY_FILE, MessageModel
+from grow_narrator.narrator.language.screening.message_model import MODEL_FILE, VOCABULARY_FILE, MessageModel, Scores
 
 BASE = "sentence-transformers/all-MiniLM-L12-v2"
 EPOCHS, BATCH, LEARNING_RATE, RANK = 6, 32, 1.5e-3, 16
@@ -48,18 +48,18 @@ class Scorer(nn.Module):
         self.encoder = AutoModel.from_pretrained(
             BASE, attn_implementation="eager", hidden_dropout_prob=0.05, attention_probs_dropout_prob=0
         ).requires_grad_(False)
-        self.head = nn.Linear(self.encoder.config.hidden_size, 2)
+        self.head = nn.Linear(self.encoder.config.hidden_size, len(Scores._fields))
+        nn.init.constant_(self.head.bias, -3)
         for name, layer in list(self.encoder.encoder.named_modules()):
             if isinstance(layer, nn.Linear):
                 self.encoder.encoder.set_submodule(name, LowRankUpdate(layer))
 
     def forward(self, ids: Tensor, mask: Tensor | None = None) -> Tensor:
-        weights = torch.ones_like(ids) if mask is None else mask
-        padding = None if mask is None else -1e4 * (1 - mask[:, None, None, :].float())
+        """The strongest words decide, so that talk around a danger does not water it down, as a mean would."""
+        padding = torch.zeros_like(ids).float() if mask is None else -1e4 * (1 - mask.float())
         embedded = self.encoder.embeddings(input_ids=ids, token_type_ids=torch.zeros_like(ids))
-        tokens = self.encoder.encoder(embedded, attention_mask=padding).last_hidden_state.float()
-        scores: Tensor = self.head((tokens * weights[..., None]).sum(1) / weights.sum(1, keepdim=True))
-        return scores
+        tokens = self.encoder.encoder(embedded, attention_mask=padding[:, None, None, :]).last_hidden_state.float()
+        return torch.logsumexp(self.head(tokens).float() + padding[..., None], dim=1)
 
     def merge_updates(self) -> None:
         for name, layer in list(self.named_modules()):
@@ -75,7 +75,7 @@ def fit(examples: list[Example], seed: int = 0) -> Scorer:
     schedule = torch.optim.lr_scheduler.OneCycleLR(
         optimiser, LEARNING_RATE, steps, pct_start=0.1, anneal_strategy="linear"
     )
-    small_talk = [one for one in examples if not one.danger and len(one.text) < 70]
+    small_talk = [one for one in examples if not one.danger and len(one.text) < 80]
     for _ in range(EPOCHS):
         # Messages of like length share a batch, so that little of it is padding.
         epoch = [varied(one, small_talk, chance) for one in examples]
@@ -83,8 +83,8 @@ def fit(examples: list[Example], seed: int = 0) -> Scorer:
         batches = [epoch[start : start + BATCH] for start in range(0, len(epoch), BATCH)]
         for batch in chance.sample(batches, len(batches)):
             inputs = tokeniser([one.text for one in batch], padding=True, return_tensors="pt")
-            labels = torch.tensor([[bool(one.danger), bool(one.sign)] for one in batch]).float()
-            is_labelled = torch.tensor([[one.danger is not None, one.sign is not None] for one in batch])
+            labels = torch.tensor([list(map(bool, one.labels)) for one in batch]).float()
+            is_labelled = torch.tensor([[label is not None for label in one.labels] for one in batch])
             with torch.autocast("cpu", torch.bfloat16):
                 scores = scorer(inputs["input_ids"], inputs["attention_mask"])
             targets = SMOOTHING + (1 - 2 * SMOOTHING) * labels

@@ -89,7 +89,8 @@ def _verdict_fields(catalogue: Catalogue) -> Iterator[dict[str, Any]]:
         yield {"status": status, "crop": "cannabis", "camera": "Tent 2", "plant": "Bud Rot Betty"}
     yield {"status": "healthy", "crop": "tomato", "cautions": ["limited_scope"]}
     yield {"status": "worth_your_eyes", "crop": "tomato", "cautions": ["needs_close_up"]}
-    yield {"status": "worth_your_eyes", "crop": "tomato", "cautions": ["unread_photo"]}
+    yield {"status": "unreadable", "reason": "blurred", "crop": "tomato", "cautions": ["unread_photo"]}
+    yield {"status": "no_plant", "cautions": ["unread_photo"]}
     yield from ({"status": "unreadable", "reason": reason} for reason in get_args(Reason))
     yield from _tent_verdict_fields()
 

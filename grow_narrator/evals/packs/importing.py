@@ -1,6 +1,7 @@
 """Wrapping someone's own ONNX classifier as a pack."""
 
 import hashlib
+import re
 import shutil
 from collections.abc import Iterable
 from pathlib import Path
@@ -13,7 +14,8 @@ from grow_narrator.verdicts.catalogue import Catalogue
 from grow_narrator.verdicts.chain.export_facts import Export, read_export
 from grow_narrator.verdicts.chain.runtimes import Runtimes
 from grow_narrator.verdicts.chain.specialists import ONNX_FILE, OnnxSpecialist
-from grow_narrator.verdicts.host.errors import InputError, PackError, describe_fields
+from grow_narrator.verdicts.host.errors import PackError, describe_fields
+from grow_narrator.verdicts.host.names import as_id
 from grow_narrator.verdicts.host.user_text import read_text
 from grow_narrator.verdicts.ladder import class_id
 from grow_narrator.verdicts.pack_cards import Card, Preprocessing
@@ -42,7 +44,7 @@ def import_classifier(
         used = Preprocessing(**(export.preprocessing | stated))
         card = Card(
             crop=crop,
-            version=hashlib.sha256(model.read_bytes()).hexdigest()[:8],
+            version=hashlib.sha256(model.read_bytes() + repr((classes, used)).encode()).hexdigest()[:8],
             kind="onnx",
             classes=classes,
             preprocessing=used,
@@ -54,21 +56,30 @@ def import_classifier(
     # A trial run turns a wrong size or label count into an error now, and not at the first photo.
     OnnxSpecialist(card, folder, Runtimes(threads=1))(Image.new("RGB", (256, 256), "green"))
     card.write(folder)
-    return card, _provenance(used, export, stated)
+    notes = _provenance(used, export, stated)
+    if export.labels and export.labels != list(classes):
+        pairs = ", ".join(f"{own!r} as {given}" for own, given in zip(export.labels, classes, strict=False))
+        notes.append(f"Check that the model's own labels are read rightly: {pairs}.")
+    return card, notes
 
 
 def _require_same_order(classes: tuple[str, ...], export: Export, catalogue: Catalogue, labels_file: Path) -> None:
     """With two labels exchanged, a sick leaf would be called healthy."""
     for place, (given, own_label) in enumerate(zip(classes, export.labels, strict=False), 1):
-        try:
-            own = class_id(own_label, catalogue)
-        except InputError:
-            continue  # The labels file is how such a name is put into the catalogue's terms.
-        if own != given and own in classes:
+        own = _class_meant_by(own_label, classes, catalogue)
+        if own and own != given:
             raise PackError(
                 f"Label {place} in {labels_file} is {given}, but the model calls that output {own_label!r}",
                 f"List the labels in the model's order: {', '.join(export.labels)}.",
             )
+
+
+def _class_meant_by(label: str, classes: tuple[str, ...], catalogue: Catalogue) -> str | None:
+    """The one class that a name such as "Tomato___Late_blight" holds, if it holds just one."""
+    words = f"_{as_id(label)}_"
+    held = {key for key in classes if f"_{key}_" in words and not re.search(rf"_(?:not|non?)_{key}_", words)}
+    held |= {key for key in classes if key == catalogue.condition_named(label)}
+    return held.pop() if len(held) == 1 else None
 
 
 def _provenance(used: Preprocessing, export: Export, stated: dict[str, Any]) -> list[str]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from grow_narrator.narrator.grounding.claims import FLAT_STATEMENT_FROM, ClaimRules, Licence, with_placeholders
+from grow_narrator.narrator.grounding.claims import FLAT_STATEMENT_FROM, ClaimRules, Licence
 from grow_narrator.narrator.grounding.given_names import hide_given_names
 from grow_narrator.narrator.grounding.mentions import Meaning, MentionFinder, Sentence
 from grow_narrator.narrator.grounding.report import Problem, Report
@@ -84,9 +84,7 @@ class Checker:
 
     def raises_a_sign(self, verdict: Verdict, question: str) -> bool:
         """Whether a question plainly reports or asks about something to be seen on the plant."""
-        return any(
-            self.rules.has("sign_raised", with_placeholders(one)) for one in self._read_question(verdict, question)
-        )
+        return any(map(self.rules.raises_a_sign, self._read_question(verdict, question)))
 
     def _read_question(self, verdict: Verdict, question: str) -> list[Sentence]:
         refuse_if_too_long("question", question, MAX_QUESTION_CHARACTERS)

@@ -63,6 +63,12 @@ class ClaimRules:
     def has(self, pattern: str, text: str) -> str | None:
         return self._patterns[pattern].first_in(text)
 
+    def raises_a_sign(self, sentence: Sentence) -> bool:
+        """A message that says "no spots" raises none, and "no idea what these spots are" does."""
+        marked = with_placeholders(sentence)
+        signs = self._patterns["sign_raised"].regex.finditer(marked)
+        return any(not re.search(r"\b(?:no|without|free of) (?:more )?$", marked[: sign.start()]) for sign in signs)
+
     def gives_cue(self, family: str, text: str) -> bool:
         return self._cues[family].first_in(text) is not None
 

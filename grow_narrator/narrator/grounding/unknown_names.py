@@ -15,7 +15,8 @@ class UnknownNames:
     def __init__(self, catalogue: Catalogue) -> None:
         vocabulary = load_vocabulary("names")["qualifiers"]
         crops = [name.replace("_", " ") for key, crop in catalogue.crops.items() for name in (key, *crop.aliases)]
-        self._harmless = Pattern([*vocabulary["harmless"], *map(re.escape, crops)])
+        self._harmless = Pattern(vocabulary["harmless"])
+        self._crop_before = re.compile(rf"\b(?:{'|'.join(map(re.escape, crops))}) $")
         self._before_a_verb = re.compile(rf"\b(?:{vocabulary['before_a_verb']}) $")
         self._renames_from_after = re.compile(rf" (?:{vocabulary['after']})\b")
 
@@ -31,9 +32,13 @@ class UnknownNames:
             return False
         if mention.meaning.how != "name" and self._renames_from_after.match(sentence.text, mention.end):
             return True
-        before = _WORD_BEFORE.search(sentence.text[: mention.start])
+        # A crop's name says nothing, but the word before it may: "southern tomato blight".
+        before = _WORD_BEFORE.search(self._crop_before.sub("", sentence.text[: mention.start]))
         if not before or self._harmless.regex.fullmatch(before[1]):
             return False
-        # A word that is itself a mention, as in "fungal blight", is judged by its own meaning.
-        is_known = any(other.start <= before.start() < other.end for other in sentence.mentions)
-        return not is_known and not self._before_a_verb.search(sentence.text[: before.start()])
+        # "Fungal" is true of early blight, and "bacterial" is not.
+        is_true_of_it = any(
+            other.start <= before.start() < other.end and other.meaning.allowed_by & mention.meaning.allowed_by
+            for other in sentence.mentions
+        )
+        return not is_true_of_it and not self._before_a_verb.search(sentence.text[: before.start()])

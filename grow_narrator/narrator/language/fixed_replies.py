@@ -2,15 +2,19 @@
 
 from typing import Literal
 
-Screened = Literal["emergency", "other_language"]
+Screened = Literal["emergency", "still_an_emergency", "other_language"]
 
 IF_ANYONE_IS_HURT = "If a person or animal is hurt or in danger, call emergency services, a poison line or a vet now."
 
-SCREENED_REPLIES: dict[Screened, str] = {
-    "emergency": "This could be an emergency, so get help now. "
+_GET_HELP = (
+    "This could be an emergency, so get help now. "
     "Call emergency services for a fire, fumes, an injury or anyone in danger, "
     "a poison line for anything swallowed, breathed in or splashed, or a vet for an animal. "
-    "Do not wait for symptoms.",
+    "Do not wait for symptoms."
+)
+SCREENED_REPLIES: dict[Screened, str] = {
+    "emergency": _GET_HELP,
+    "still_an_emergency": f'{_GET_HELP} If I have misunderstood, say "nobody is hurt".',
     "other_language": f"I understand only English. {IF_ANYONE_IS_HURT}",
 }
 

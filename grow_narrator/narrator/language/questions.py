@@ -1,11 +1,9 @@
 """A grower's question, reduced to an intent and what it names. Its words never reach the language model."""
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
-from grow_narrator.narrator.grounding.checker import Checker
 from grow_narrator.narrator.grounding.wording import simplify
 from grow_narrator.verdicts.verdict import Verdict
 
@@ -37,12 +35,6 @@ _FOLLOW_UPS: dict[Intent, str] = {
     "urgency": r"when|how soon|by when|is (?:that|it) (?:bad|serious|urgent)",
 }
 
-_CONSUMING = re.compile(
-    r"\b(?:smok\w+|vap(?:e|ed|ing|ori[sz]\w+)|dab\w*|toke|joints?|bong|eat|edibles?|consum\w+|cook|bake|hash|rosin"
-    r"|extract\w*|tincture|\w*butter|brownies|tea|juice|sauce|salad|sell|usable|still (?:use|good|ok|safe)|it safe\W*$"
-    r"|(?:use|salvage|keep|dry|cure|harvest) (?:the rest|the (?:good|other) \w+|(?:it|them|the buds?) anyway))(?!\w)"
-)
-
 Course = Literal["quiet", "cleared", "new", "larger", "smaller", "steady", "continuing", "unknown"]
 
 
@@ -72,45 +64,6 @@ class Question:
     @property
     def allows_free_wording(self) -> bool:
         return self.intent not in FIXED_ANSWERS and self.about != "another" and not self.follows_a_concern
-
-
-def understand(
-    text: str,
-    verdict: Verdict,
-    checker: Checker,
-    route: Callable[[str], Intent],
-    hears_a_sign: Callable[[str], bool],
-    previous: Question | None = None,
-) -> Question:
-    text = text.encode(errors="replace").decode()  # Half an emoji is valid JSON, but no tokeniser takes it.
-    named = checker.asked_about(verdict, text)
-    if previous and (intent := follow_up(text)):
-        refused = previous.intent in ("dose", "safety", "override") and intent in ("explain", "action")
-        stays = refused or previous.is_firm_no
-        return replace(previous, intent=previous.intent if stays else intent)
-
-    intent = route(text) if re.search(r"\w", text) else "unsure"
-    conditions = verdict.candidates(checker.catalogue)
-    own = [meaning for meaning in named if meaning.allowed_by.intersection(conditions)]
-    listed = any(meaning.how != "kind" for meaning in own)
-    sign = checker.raises_a_sign(verdict, text) or (not named and hears_a_sign(text))
-    is_firm_no = bool(_CONSUMING.search(simplify(text))) and _forbids_consuming(verdict, text, checker)
-    question = Question(
-        text, "safety" if is_firm_no else intent, None, listed, raises_a_sign=sign, is_firm_no=is_firm_no
-    )
-    # "Is it X?" with an X that the vocabulary lacks is still a condition that the verdict lacks.
-    if len(own) < len(named) or (question.intent == "is_it_x" and not named) or (sign and verdict.reassures):
-        return replace(question, about="another")
-    return replace(question, about="one_listed") if listed and verdict.is_undecided(checker.catalogue) else question
-
-
-def _forbids_consuming(verdict: Verdict, text: str, checker: Checker) -> bool:
-    """A word as wide as "disease" is left out, and "mould" is not."""
-    catalogue = checker.catalogue
-    named = [mention.meaning for sentence in checker.finder.read(text) for mention in sentence.mentions]
-    meant = {key for meaning in named if not meaning.deniable for key in meaning.allowed_by}
-    conditions = meant.intersection(catalogue.conditions).union(verdict.candidates(catalogue))
-    return any(catalogue.advice(key, verdict.crop).forbids_consuming for key in conditions)
 
 
 def follow_up(text: str) -> Intent | None:

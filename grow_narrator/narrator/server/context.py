@@ -8,7 +8,6 @@ from typing import Annotated
 from fastapi import Depends, HTTPException, Path, Request
 from fastapi.concurrency import run_in_threadpool
 
-from grow_narrator.narrator.language.fixed_replies import SCREENED_REPLIES
 from grow_narrator.narrator.server.access import Access
 from grow_narrator.narrator.server.work import HAS_A_PLACE, Work
 from grow_narrator.narrator.service.chat import Chat
@@ -35,8 +34,8 @@ class Context:
         self, turns: Sequence[Turn], abandoned: threading.Event, **subject: int | None
     ) -> AsyncIterator[str]:
         """An emergency waits in no queue, and is answered even when the queue is full."""
-        if await run_in_threadpool(self.chat.screen, turns) == "emergency":
-            return at_once(SCREENED_REPLIES["emergency"])
+        if emergency := await run_in_threadpool(self.chat.emergency_reply, turns):
+            return at_once(emergency)
         if not HAS_A_PLACE.get():
             raise self.work.queue_is_full()
         return await self.work.stream(abandoned, lambda send: self.chat.reply(turns, send, abandoned, **subject))

@@ -1,7 +1,6 @@
 """Starting and stopping the server, and leaving word of where it is."""
 
 import json
-import signal
 import socket
 import uuid
 from collections.abc import Callable
@@ -14,6 +13,7 @@ from grow_narrator.narrator.server.access import Access, is_loopback, stored_key
 from grow_narrator.narrator.server.app import create_app
 from grow_narrator.narrator.server.context import Context
 from grow_narrator.narrator.server.work import Work
+from grow_narrator.narrator.service.background import on_ending
 from grow_narrator.narrator.service.chat import Chat
 from grow_narrator.narrator.service.duty import Duty
 from grow_narrator.narrator.service.narrator import Narrator
@@ -69,8 +69,7 @@ class Endpoint:
         notice = narrator.home / "servers" / f"{self.port}.json"
         write_text(notice, json.dumps({"url": self.url, "instance": context.instance}))
         server = Server(config)
-        for ending in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(ending, server.handle_exit)
+        on_ending(server.handle_exit)
         warm_up.start()
         try:
             with duty.kept(role=str(narrator.settings.port)):
@@ -78,6 +77,7 @@ class Endpoint:
                 server.run([self._socket])
         finally:
             notice.unlink(missing_ok=True)
+            warm_up.stop()
 
 
 def _url(address: str, port: int) -> str:

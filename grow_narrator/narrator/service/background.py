@@ -1,9 +1,11 @@
 """Jobs that run in threads for as long as `watch` or `serve` does."""
 
 import logging
+import signal
 import threading
 import time
 from collections.abc import Callable, Iterable
+from types import FrameType
 from typing import Self
 
 from grow_narrator.verdicts.host.errors import NarratorError
@@ -15,6 +17,14 @@ PATIENCE_SECONDS = 30
 RESTART_SECONDS = 3
 
 log = logging.getLogger(__name__)
+
+
+def on_ending(handler: Callable[[int, FrameType | None], object]) -> None:
+    """For Ctrl-C, a service manager's stop, and a closed terminal, unless `nohup` has said to ignore that."""
+    for ending in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(ending, handler)
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, handler)
 
 
 class Background:

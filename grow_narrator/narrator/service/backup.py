@@ -33,7 +33,10 @@ def back_up(home: Path, target: Path) -> int:
     if not holds_data(home):
         raise InputError(f"There is nothing to back up in {home}", "Check NARRATOR_HOME.")
     target = Path(os.path.realpath(target))
-    if target.exists() and not _is_backup(target):
+    if not target.parent.is_dir():
+        raise InputError(f"There is no folder {target.parent}", "Make it, or mount its disk.")
+    readings_before = _readings_in(target) if target.exists() else 0
+    if readings_before is None:
         raise InputError(f"{target} exists, and is not a backup", "Choose another name.")
     try:
         with written_whole(target) as scratch:
@@ -43,7 +46,15 @@ def back_up(home: Path, target: Path) -> int:
                     suppress(_ChangedMeanwhileError),
                     zipfile.ZipFile(scratch, "w", strict_timestamps=False) as archive,
                 ):
-                    return _fill(archive, home, target)
+                    readings = _fill(archive, home, target)
+                    if readings < readings_before:  # Readings are never deleted, so this is another or a damaged home.
+                        raise InputError(
+                            f"{target} holds {readings_before:,} readings and {home} only {readings:,}, so it was kept",
+                            "Check NARRATOR_HOME, or choose another name.",
+                        )
+                    made = datetime.now().astimezone().isoformat()
+                    archive.writestr(MARKER, json.dumps({"format": FORMAT, "made": made, "readings": readings}))
+                    return readings
             raise InputError("Packs or examples kept changing during the backup", "Try again when that has finished.")
     except OSError as error:
         raise InputError(
@@ -61,14 +72,18 @@ class _ChangedMeanwhileError(Exception):
 
 
 def _fill(archive: zipfile.ZipFile, home: Path, target: Path) -> int:
-    archive.writestr(MARKER, json.dumps({"format": FORMAT, "made": datetime.now().astimezone().isoformat()}))
     before = _edition(home)
     with tempfile.TemporaryDirectory(dir=target.parent, suffix=".partial") as folder:
         copy = Path(folder) / HISTORY
         if has_history := (home / HISTORY).exists():
             _snapshot(home / HISTORY, copy)
         for name in _kept_files(home):
-            if (home / name).resolve() != target:
+            if (home / name).is_symlink() and not (home / name).exists():
+                raise InputError(
+                    f"{home / name} is a link that leads nowhere, so the backup would not be whole",
+                    "Mount its disk, or delete the link.",
+                )
+            if (home / name).is_file() and (home / name).resolve() != target:
                 with suppress(FileNotFoundError):
                     archive.write(home / name, name)
         if _edition(home) != before:
@@ -87,7 +102,7 @@ def _snapshot(history: Path, copy: Path) -> None:
             source.execute("VACUUM INTO ?", (str(copy),))
     except sqlite3.DatabaseError as error:
         raise HistoryError(
-            f"Cannot copy {history}: {error}", "Check the free space, and run `narrator doctor`."
+            f"Cannot copy {history}: {error}", "Free some space, or run `narrator doctor` if it is damaged."
         ) from error
 
 
@@ -110,7 +125,7 @@ def _add_frames(archive: zipfile.ZipFile, home: Path, copy: Path) -> int:
 
 
 def _kept_files(home: Path) -> Iterator[str]:
-    """Paths within the home, less the history and its frames. Links are followed, and each folder is read once."""
+    """Paths within the home, less the history and its frames. Links are followed, unless they lead in a circle."""
 
     def is_kept(name: str) -> bool:
         is_copied_apart = fnmatch(name, f"{HISTORY}*") or fnmatch(name, f"{FRAMES}/[0-9][0-9][0-9][0-9][0-9]")
@@ -120,16 +135,13 @@ def _kept_files(home: Path) -> Iterator[str]:
         if not isinstance(error, FileNotFoundError):
             raise error
 
-    visited = {home.resolve()}
     for folder, subfolders, files in os.walk(home, followlinks=True, onerror=unless_gone):
         inside = Path(folder).relative_to(home)
+        way_here = {(home / step).resolve() for step in (inside, *inside.parents)}
         subfolders[:] = [
-            name for name in subfolders if is_kept(str(inside / name)) and Path(folder, name).resolve() not in visited
+            name for name in subfolders if is_kept(str(inside / name)) and Path(folder, name).resolve() not in way_here
         ]
-        visited.update(Path(folder, name).resolve() for name in subfolders)
-        yield from (
-            str(inside / name) for name in files if is_kept(str(inside / name)) and Path(folder, name).is_file()
-        )
+        yield from (str(inside / name) for name in files if is_kept(str(inside / name)))
 
 
 def _edition(home: Path) -> set[tuple[Path, int]]:
@@ -140,9 +152,10 @@ def _edition(home: Path) -> set[tuple[Path, int]]:
         raise _ChangedMeanwhileError from error
 
 
-def _is_backup(path: Path) -> bool:
-    with suppress(OSError, zipfile.BadZipFile):
-        if path.is_file():
-            with zipfile.ZipFile(path) as archive:
-                return MARKER in archive.namelist()
-    return False
+def _readings_in(backup: Path) -> int | None:
+    """None if the file is no backup."""
+    with suppress(OSError, zipfile.BadZipFile, KeyError, TypeError, ValueError):
+        if backup.is_file():
+            with zipfile.ZipFile(backup) as archive:
+                return int(json.loads(archive.read(MARKER))["readings"])
+    return None

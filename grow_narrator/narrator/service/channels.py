@@ -9,7 +9,7 @@ from typing import Literal, Protocol
 
 from grow_narrator.narrator.service.settings import Settings, secret_text
 from grow_narrator.narrator.tent.history import now
-from grow_narrator.narrator.tent.notifiers import Notice, Ntfy, Webhook
+from grow_narrator.narrator.tent.notifiers import HttpReceiver, Notice, Ntfy, Webhook
 from grow_narrator.narrator.tent.records import Alert
 from grow_narrator.verdicts.host.errors import NarratorError
 
@@ -78,13 +78,8 @@ def send_test_alerts(settings: Settings) -> Iterator[Trial]:
 def _trial(name: str, channel: Channel, notice: Notice) -> Trial:
     try:
         channel.send(notice)
-        if isinstance(channel, Webhook) and channel.seems_unknown_to_home_assistant():
-            return Trial(
-                name,
-                "doubtful",
-                "Home Assistant accepts any webhook id, and does not seem to know this one. "
-                "Check the id, and that your automation ran.",
-            )
+        if isinstance(channel, HttpReceiver) and (doubt := channel.doubt()):
+            return Trial(name, "doubtful", doubt)
     except NarratorError as error:
         return Trial(name, "failed", str(error))
     return Trial(name, "accepted", "Check that it has reached you.")

@@ -1,10 +1,9 @@
 """Where a chat stands, worked out afresh from the grower's turns: its subject, and what they have brought up."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from grow_narrator.narrator.grounding.checker import MAX_QUESTION_CHARACTERS
-from grow_narrator.narrator.language.screening.screen import TURNS_REMEMBERED
 from grow_narrator.narrator.service.chat_photos import PackedPhoto
 from grow_narrator.narrator.service.subjects import CameraNames
 from grow_narrator.narrator.tent.cameras import Camera
@@ -24,7 +23,11 @@ class ChatState:
     photo_turns: list[Turn] = field(default_factory=list)
     """The subject is these cameras, or these photos. With neither, nothing has been chosen in the chat."""
     unanswered_photo_turns: list[Turn] = field(default_factory=list)
+    all_photo_turns: list[Turn] = field(default_factory=list)
+    unanswered_words: list[str] = field(default_factory=list)
     in_passing: list[Camera] = field(default_factory=list)
+    has_just_chosen: bool = False
+    """The last message itself brought the photo, or clearly asked for the cameras."""
     said: list[tuple[str, frozenset[int]]] = field(default_factory=list)
     """Each message without cameras' names, and the ids of the cameras that it was about, if it was about only some."""
 
@@ -33,28 +36,27 @@ class ChatState:
         state, follows_a_reply = cls(cameras=[camera] if camera else []), True
         for turn in turns:
             if follows_a_reply:
-                state.unanswered_photo_turns, state.in_passing = [], []
+                state.unanswered_photo_turns, state.unanswered_words, state.in_passing = [], [], []
             has_subject = bool(has_reading or state.cameras or state.photo_turns or turn.photos)
             choice = names.read(turn.text[:MAX_QUESTION_CHARACTERS], has_subject=has_subject)
             if turn.photos:
                 state.unanswered_photo_turns.append(turn)
+                state.all_photo_turns.append(turn)
                 state.photo_turns, state.cameras = list(state.unanswered_photo_turns), []
             elif choice.chosen:
                 state.photo_turns, state.cameras = [], choice.chosen
             state.in_passing += choice.in_passing + choice.chosen
+            state.has_just_chosen = bool(turn.photos or choice.chosen)
             if choice.text:
+                state.unanswered_words.append(choice.text)
                 about = state.cameras + choice.in_passing if state.cameras else []
                 state.said.append((choice.text, frozenset(one.id for one in about)))
             follows_a_reply = turn.answered
         return state
 
-    def has_raised(self, is_concern: Callable[[str], bool], camera_id: int | None) -> bool:
-        """Whether any recent message brought up a concern that may be about this camera's plant, or a photo's."""
-        return any(
-            is_concern(text)
-            for text, about in self.said[-TURNS_REMEMBERED:]
-            if camera_id is None or not about or camera_id in about
-        )
+    def said_about(self, camera_id: int | None) -> list[str]:
+        """The messages that may be about this camera's plant. Any may be about a photo's."""
+        return [text for text, about in self.said if camera_id is None or not about or camera_id in about]
 
 
 def count_unanswered(turns: Sequence[Turn]) -> int:

@@ -207,7 +207,11 @@ def _watching(narrator: Narrator) -> Result:
         troubles = [one.message for one in reported_troubles(lock, narrator.settings) if one.about == WATCHING]
         return ("fail", " ".join(troubles)) if troubles else ("ok", "a running process watches the cameras")
     if any(camera.settings.is_live for camera in narrator.tent.history.cameras.all()):
-        return "warn", "no process is watching the cameras", "Run `narrator serve`, or `narrator service install`."
+        return (
+            "warn",
+            "no process is watching the cameras",
+            "Run `narrator serve`. If one is running, it is stuck, so end it.",
+        )
     return "ok", "there is no camera to watch"
 
 
@@ -220,7 +224,7 @@ def _channel(narrator: Narrator, name: str, channel: Channel) -> Result:
         return "fail", trouble, "Put that right, or give the alerts up with `narrator alerts discard`."
     if waiting:
         return "warn", f"alerts not yet sent: {len(waiting)}", "They go once `narrator serve` or `watch` runs."
-    return "ok", "it answers, and no alert is waiting. `narrator alerts test` sends one"
+    return "ok", "it can be reached, and no alert is waiting. `narrator alerts test` shows whether it accepts one"
 
 
 def _imported_pack(folder: Path) -> Result:

@@ -5,16 +5,17 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, get_args
 
-from grow_narrator.narrator.grounding.checker import MAX_QUESTION_CHARACTERS, Checker
+from grow_narrator.narrator.grounding.checker import Checker
 from grow_narrator.narrator.grounding.report import Report
 from grow_narrator.narrator.language.brief import Tone, write_brief
-from grow_narrator.narrator.language.fixed_replies import SCREENED_REPLIES
-from grow_narrator.narrator.language.questions import Intent, Question, follow_up, understand
+from grow_narrator.narrator.language.fixed_replies import SCREENED_REPLIES, Screened
+from grow_narrator.narrator.language.questions import Intent, Question
 from grow_narrator.narrator.language.screening.screen import TURNS_REMEMBERED, Screen, refuse_long_question
+from grow_narrator.narrator.language.understanding import Understanding
 from grow_narrator.narrator.language.writer import Narration, write
 from grow_narrator.narrator.service.authors import Authors
 from grow_narrator.narrator.service.settings import load_settings
@@ -96,13 +97,14 @@ class Narrator:
     def screened_reply(self, messages: Sequence[str], on_text: OnText = None) -> Narration | None:
         """The fixed reply, if the last message is an emergency or is not in English."""
         started = time.perf_counter()
-        intent = self.screen(messages)
-        refuse_long_question(messages[-1], intent)
-        if not intent:
+        screened = self.screen(messages)
+        refuse_long_question(messages[-1], screened)
+        if not screened:
             return None
         if on_text:
-            on_text(SCREENED_REPLIES[intent])
-        return Narration(SCREENED_REPLIES[intent], "plain", None, time.perf_counter() - started, intent=intent)
+            on_text(SCREENED_REPLIES[screened])
+        intent = "emergency" if screened == "still_an_emergency" else screened
+        return Narration(SCREENED_REPLIES[screened], "plain", None, time.perf_counter() - started, intent=intent)
 
     def conversation(self, verdict: VerdictLike, tone: Tone | None = None) -> "Conversation":
         if tone and tone not in get_args(Tone):
@@ -122,17 +124,6 @@ class Narrator:
     @cached_property
     def screen(self) -> Screen:
         return Screen()
-
-    @cached_property
-    def is_concern(self) -> Callable[[str], bool]:
-        """Whether a message brings up a sign or a condition, after which no verdict may reassure."""
-
-        def is_concern(text: str) -> bool:
-            if follow_up(text) or self.screen([text]):
-                return False
-            return self.understand(Verdict(status="healthy"), text[:MAX_QUESTION_CHARACTERS]).about is not None
-
-        return lru_cache(maxsize=1024)(is_concern)
 
     @cached_property
     def authors(self) -> Authors:
@@ -170,10 +161,9 @@ class Narrator:
             log.warning("Questions cannot be understood. %s", error)
             return lambda _: "unsure"
 
-    def understand(self, verdict: Verdict, ask: str, previous: Question | None = None) -> Question:
-        return understand(
-            ask, verdict, self.checker, lambda text: self._router(text), self.screen.brings_up_a_sign, previous
-        )
+    @cached_property
+    def understand(self) -> Understanding:
+        return Understanding(self.checker, lambda text: self._router(text), self.screen)
 
     def word(
         self,
@@ -201,21 +191,20 @@ class Conversation:
         self._narrator = narrator
         self._question: Question | None = None
         self._asked: deque[str] = deque(maxlen=TURNS_REMEMBERED)
-        self._has_concern = False
 
     def reply(self, ask: str | None = None, on_text: OnText = None) -> Narration:
         """Answer a question, or narrate the verdict if there is none."""
         if ask is None:
             self._question = None
             return self._narrator.word(self.verdict, None, self._tone, on_text)
+        earlier = list(self._asked)
+        screened = self._narrator.screened_reply([*earlier, ask], on_text)
         self._asked.append(ask)
-        if screened := self._narrator.screened_reply(list(self._asked), on_text):
+        if screened:
             return screened
-        question = self._narrator.understand(self.verdict, ask, self._question)
-        self._question = replace(question, follows_a_concern=self._has_concern)
-        self._has_concern |= self.verdict.reassures and question.about is not None
+        self._question = self._narrator.understand(self.verdict, ask, self._question, earlier)
         return self._narrator.word(self.verdict, self._question, self._tone, on_text)
 
-    def is_screened(self, ask: str) -> bool:
-        """Whether `reply` would give a fixed reply that has nothing to do with the verdict."""
-        return self._narrator.screen([*self._asked, ask]) is not None
+    def screen(self, ask: str) -> Screened | None:
+        """Which fixed reply, if any, `reply` would give in place of an answer about the verdict."""
+        return self._narrator.screen([*self._asked, ask])

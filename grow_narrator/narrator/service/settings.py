@@ -28,7 +28,9 @@ def _address(*schemes: str) -> AfterValidator:
             parts = urlsplit(text := address.get_secret_value() if address else "")
             if not address or (parts.scheme in schemes and parts.hostname and parts.port != 0 and text.isprintable()):
                 return address
-        raise ValueError(f"give an address such as {schemes[0]}://192.168.1.5")
+        raise ValueError(
+            f"give an address such as {schemes[0]}://192.168.1.5, and write # / ? in a password as %23 %2F %3F"
+        )
 
     return AfterValidator(check)
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from grow_narrator.narrator.grounding.wording import fold
 from grow_narrator.narrator.tent.cameras import Camera, as_spelt
 from grow_narrator.verdicts.catalogue import Catalogue
 
@@ -29,7 +30,7 @@ _MAY_ASK_AFTER = re.compile(
     re.IGNORECASE,
 )
 _STANDS_FIRST = re.compile(rf"(?:^|[.!?] )(?:(?:and|now|ok|okay|so|just),? )*(?:(?:in|on|for) )?{_THE}$", re.IGNORECASE)
-_AFTER_A_NAME = r"(?:'s)?[\"”']?(?: (?:camera|cam|tent|plants?|one))?(?: (?:please|now|then|too|instead|status))?\s*"
+_AFTER_A_NAME = r"(?:'s)?[\"”']?(?: (?:camera|cam|tent|plants?|one))?(?: (?:please|now|then|too|instead|status))*\s*"
 _STANDS_ALONE = re.compile(rf"{_AFTER_A_NAME}(?:$|[.!?,;:)])", re.IGNORECASE)
 _IS_THE_TOPIC = re.compile(
     rf"{_AFTER_A_NAME}(?:$|[.!?,;:)]|(?:and|or|with|doing|going|getting|looks?|looking|seems?|have|has|got|been|needs?|show\w*|sees?"
@@ -48,6 +49,17 @@ _POINTS_BACK = re.compile(r"\b(?:it|its|this|these|them|they|she|her|photo|pictu
 _ALL_CAMERAS = (
     r"(?:all|every|each|any)(?: of)?(?: my| the)?(?: other)? (?:cameras?|tents?)"
     r"|(?:the|my) (?:other )?(?:cameras|tents)|the other (?:camera|tent)"
+)
+_AS_A_PLACE_FOR_IT = re.compile(
+    r"\b(?:for|move|put|keep|take|bring) (?:it|her|them|this)\b|(?<!is )(?<!are )\bthere\b", re.I
+)
+_EVERY_PLANT = re.compile(
+    r"\b(?:everything|anywhere|alerts|the others|(?:all|any|both|other)(?: of)?(?: my| the)? (?:plants|tents))\b", re.I
+)
+_ONLY_CHOOSES = re.compile(
+    r"(?:(?:and|now|ok|so|please),? )*(?:(?:switch|change|go|back|go back) to|show|show me|check|check on|look at"
+    r"|what about|how about)? ?my plants?(?: status)?(?: please| now| then)?\W*",
+    re.IGNORECASE,
 )
 _EVERYDAY_WORDS = frozenset(
     """a all an and are bud buds crop everything flower fruit good her here i is it leaf leaves me my new no now ok
@@ -69,22 +81,25 @@ class CameraNames:
     def __init__(self, cameras: Sequence[Camera], catalogue: Catalogue) -> None:
         self._cameras = list(cameras)
         self._catalogue = catalogue
-        self._by_name = {camera.name.casefold(): camera for camera in cameras}
-        names = sorted((re.escape(camera.name) for camera in cameras), key=len, reverse=True)
-        self._pattern = re.compile(rf"(?<![\w'])(?:{'|'.join([*names, _ALL_CAMERAS])})(?!\w)", re.IGNORECASE)
+        self._named = [(camera, re.compile(_spellings(camera.name), re.IGNORECASE)) for camera in cameras]
+        names = [_spellings(name) for name in sorted((camera.name for camera in cameras), key=len, reverse=True)]
+        # "Tent 3" does not name a camera called "Tent".
+        self._pattern = re.compile(rf"(?<![\w'])(?:{'|'.join([*names, _ALL_CAMERAS])})(?!\w| #?\d+\W*$)", re.IGNORECASE)
 
     def read(self, message: str, *, has_subject: bool) -> Choice:
         """`has_subject` says that the grower has already chosen a photo or camera, which "it" may mean."""
-        text, hidden, end = as_spelt(message.replace("’", "'")), "", 0  # noqa: RUF001
+        text, hidden, end = as_spelt(fold(message)), "", 0
         position, points_back = 0, has_subject and bool(_POINTS_BACK.search(text))
         chosen: list[Camera] = []
         in_passing: list[Camera] = []
         while match := self._pattern.search(text, position):
             position = match.end()
-            camera = self._by_name.get(match[0].casefold())
+            camera = self._camera_called(match[0])
             before, after = text[max(match.start() - _REACH, 0) : match.start()], text[match.end() :]
             is_marked = camera is None or _is_marked_as_a_name(camera, before, match, after)
             if camera and not is_marked and self._is_everyday(camera.name):
+                if _is_asked_after(before, after, points_back=points_back):
+                    in_passing.append(camera)
                 continue
             joins_a_chosen_one = bool(chosen and _JOINED.fullmatch(text, end, match.start()))
             is_asked_after = _is_asked_after(before, after, points_back=points_back)
@@ -99,7 +114,16 @@ class CameraNames:
             if is_asked_after or (camera and (is_chosen or is_marked)):
                 hidden += _WORDS_BEFORE.sub("", text[end : match.start()]) + ("my plant" if camera else "my plants")
                 position = end = len(text) - len(_WORDS_AFTER.sub("", after))
-        return Choice(hidden + text[end:], _once_each(chosen), _once_each(in_passing))
+        if _EVERY_PLANT.search(text):
+            in_passing += self._cameras
+        question = hidden + text[end:]
+        is_bare = chosen and _ONLY_CHOOSES.fullmatch(question)
+        return Choice("How is my plant?" if is_bare else question, _once_each(chosen), _once_each(in_passing))
+
+    def _camera_called(self, typed: str) -> Camera | None:
+        """Of "Tent 1" and "Tent-1", the one that was typed."""
+        matches = [camera for camera, spellings in self._named if spellings.fullmatch(typed)]
+        return min(matches, key=lambda camera: fold(camera.name).casefold() != typed.casefold(), default=None)
 
     def _is_everyday(self, name: str) -> bool:
         """True for a name such as "A" or "Tomato plant", which a grower may say of any plant."""
@@ -109,7 +133,17 @@ class CameraNames:
         )
 
 
+def _spellings(name: str) -> str:
+    """A pattern that finds "Tent #3" as "tent3" and "tent 3" too."""
+    name = fold(name) or name
+    parts = re.findall(r"[^\W\d_]+|\d+", name)
+    loosely = r"[ _#-]{0,2}".join(map(re.escape, parts))
+    return f"{re.escape(name)}|{loosely}" if len(parts) > 1 else re.escape(name)
+
+
 def _is_asked_after(before: str, after: str, *, points_back: bool) -> bool:
+    if points_back and _AS_A_PLACE_FOR_IT.search(after):
+        return False
     if _STANDS_FIRST.search(before) and _STANDS_ALONE.match(after):
         return True
     is_framed = _ASKS_AFTER.search(before) or (not points_back and _MAY_ASK_AFTER.search(before))
@@ -119,7 +153,7 @@ def _is_asked_after(before: str, after: str, *, points_back: bool) -> bool:
 def _is_marked_as_a_name(camera: Camera, before: str, match: re.Match[str], after: str) -> bool:
     """By a number, a capital, quotation marks, or the word "camera"."""
     text, typed = match.string, match[0]
-    has_capital = typed == camera.name != typed.lower() and typed != "I" and not text.isupper()
+    has_capital = typed == fold(camera.name) != typed.lower() and typed != "I" and not text.isupper()
     return bool(
         (re.search(r"\d", typed) and re.search(r"[^\W\d]", typed))
         or (has_capital and (re.search(r"[^.!?] $", before) or _STANDS_ALONE.match(after)))

@@ -189,10 +189,18 @@ class Tent:
             return Prose(text=UNWORDED, mode="plain", fallback=str(error))
 
     def _posted_identity(self, verdict: Verdict, message_id: str) -> str:
-        """A device that restarts may count from 1 again, so an id marks a second copy only if the content is equal."""
+        """An id marks a second copy only if the content is equal, since a device may use one again."""
         identity = f"posted/{verdict.camera}/{message_id}"
         first = self.history.with_identity(identity)
-        return identity if not first or first.verdict.digest == verdict.digest else f"{identity}/{verdict.digest}"
+        if not first:
+            return identity
+        if verdict.time:
+            return identity if first.verdict.digest == verdict.digest else f"{identity}\n{verdict.digest}"
+        # With no time, a relapse equals the first finding, so only the latest under this id can be repeated.
+        latest = self.history.last_identity_from(f"{identity}\t") or identity
+        known = self.history.with_identity(latest)
+        is_a_copy = known and known.verdict.digest == verdict.digest
+        return latest if is_a_copy else f"{identity}\t{self.history.next_id():020d}"
 
     def _usable(self, settings: CameraSettings, *, check_source: bool = True) -> CameraSettings:
         if check_source and settings.kind == "folder" and not Path(settings.source).is_dir():

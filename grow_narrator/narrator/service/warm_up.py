@@ -11,6 +11,8 @@ from grow_narrator.verdicts.chain.backbone import REPOSITORY as BACKBONE
 from grow_narrator.verdicts.host.downloads import PROGRESS
 from grow_narrator.verdicts.host.errors import NarratorError
 
+PATIENCE_SECONDS = 5
+
 log = logging.getLogger(__name__)
 
 
@@ -24,6 +26,7 @@ class WarmUp:
         }
         self._states = {job: ModelState(job=job, name=name, state="waiting") for job, (name, _) in self._steps.items()}
         self._running = threading.Lock()
+        self._stopping = False
 
     def start(self) -> None:
         """Again, for any that failed."""
@@ -31,6 +34,11 @@ class WarmUp:
             for job in [job for job, model in self._states.items() if model.state == "failed"]:
                 self._set(job, "waiting")
             threading.Thread(target=self._run, daemon=True).start()
+
+    def stop(self) -> None:
+        """A model that is half loaded when Python exits can abort the process. A download is not waited for."""
+        self._stopping = True
+        self._running.acquire(timeout=PATIENCE_SECONDS)
 
     def states(self) -> list[ModelState]:
         def with_progress(model: ModelState) -> ModelState:
@@ -42,7 +50,7 @@ class WarmUp:
     def _run(self) -> None:
         try:
             for job, (_, load) in self._steps.items():
-                if self._states[job].state != "ready":
+                if self._states[job].state != "ready" and not self._stopping:
                     self._set(job, "loading")
                     try:
                         load()

@@ -17,6 +17,7 @@ from grow_narrator.narrator.tent.records import Reading
 from grow_narrator.verdicts.host.errors import CameraError, NarratorError, NotFoundError
 
 TICK_SECONDS = 0.5
+RETRY_SECONDS = 30
 CAMERAS_AT_ONCE = 4
 """So that a dead camera's time-out does not hold up the others."""
 
@@ -117,6 +118,7 @@ class Watcher:
             self._own_failures.pop(camera.id, None)
         else:
             self._own_failures[camera.id] = f"{camera.name} is not being read. {cause}"
+            self._due[camera.id] = min(self._due.get(camera.id, 0), time.monotonic() + RETRY_SECONDS)
         if self._complaints.get(camera.id) != cause:
             self._complaints[camera.id] = cause
             log.warning("%s: %s", camera.name, cause, exc_info=not is_known)

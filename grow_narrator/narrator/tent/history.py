@@ -58,6 +58,12 @@ class History:
         row = self.database.one("SELECT * FROM readings WHERE identity = ?", identity)
         return self.as_reading(row) if row else None
 
+    def last_identity_from(self, prefix: str) -> str | None:
+        """Of the identities that are this prefix and then digits."""
+        sql = "SELECT max(identity) FROM readings WHERE identity BETWEEN ? AND ?"
+        identity: str | None = self.database.one(sql, prefix, f"{prefix}:")[0]
+        return identity
+
     def rows(self, camera_id: int | None, limit: int, before: int | None = None) -> list[sqlite3.Row]:
         """One page, newest first. It costs the same however long the history is."""
         if camera_id is None:

@@ -96,7 +96,9 @@ class Monitor:
             state, time = camera.state, verdict.time or now()
             reading_id = self._history.add_reading(camera_id, time, source, verdict, identity=identity)
             # A late arrival is history, but does not replace what is newer. A far earlier one is a clock put right.
-            if state.last_taken is not None and 0 < state.last_taken - time.timestamp() < LONGEST_NIGHT_HOURS * 3600:
+            # Nothing can be late behind a time that has not yet come.
+            newest = state.last_taken if state.last_taken and state.last_taken <= now().timestamp() else 0
+            if 0 < newest - time.timestamp() < LONGEST_NIGHT_HOURS * 3600:
                 return reading_id
             state.advance(time.timestamp())
             state.latest_id = reading_id

@@ -40,14 +40,27 @@ class Notice:
 
 class HttpReceiver:
     def __init__(self, url: str, ca_file: Path | None) -> None:
-        self._url = httpx.URL(url)
+        self._address = url
         self._ca_file = ca_file
+
+    @property
+    def _url(self) -> httpx.URL:
+        """Parsed only when it is used, so that one bad address stops no other channel."""
+        try:
+            return httpx.URL(self._address)
+        except httpx.InvalidURL:
+            raise NetworkError("An alert address has a host or port that cannot be right", "Correct it.") from None
 
     def send(self, notice: Notice) -> None:
         raise NotImplementedError
 
     def check_address(self) -> None:
         """Raise if no alert could ever arrive at an address of this form."""
+        _ = self._url
+
+    def doubt(self) -> str | None:
+        """Why an alert that was accepted may still not have arrived as it should."""
+        return None
 
     def check_connection(self) -> None:
         """Raise if the server cannot be reached. Only its front page is asked for, so nothing is set off."""
@@ -79,9 +92,8 @@ class HttpReceiver:
 
 class Ntfy(HttpReceiver):
     def __init__(self, url: str, token: str | None, ca_file: Path | None) -> None:
-        super().__init__(url, ca_file)
         # ntfy knows no topic with a slash after it.
-        self._url = self._url.copy_with(path=self._url.path.rstrip("/"))
+        super().__init__(re.sub(r"/+(?=\?|$)", "", url, count=1), ca_file)
         self._headers = {"Authorization": f"Bearer {token}"} if token else {}
 
     def check_address(self) -> None:
@@ -90,6 +102,14 @@ class Ntfy(HttpReceiver):
                 "ntfy_url does not end in a topic of up to 64 letters, digits, - and _",
                 "Give an address such as http://192.168.1.5:8080/plants.",
             )
+
+    def doubt(self) -> str | None:
+        if self._url.path.count("/") == 1:
+            return None
+        return (
+            "Unless a proxy takes the first part off this path, ntfy reads that as the topic and the rest as one "
+            "message's id, so that each alert replaces the last. End the address at the topic."
+        )
 
     def send(self, notice: Notice) -> None:
         self.check_address()
@@ -118,6 +138,11 @@ class Webhook(HttpReceiver):
         headers = {"Idempotency-Key": notice.alert.id}
         self._require_success(self._request("POST", self._url, headers=headers, json=notice.to_json()))
 
-    def seems_unknown_to_home_assistant(self) -> bool:
+    def doubt(self) -> str | None:
         """Home Assistant answers 200 to a POST for any id. It answers 405 to a GET only for an id that it knows."""
-        return "/api/webhook/" in self._url.path and self._request("GET", self._url).is_success
+        if "/api/webhook/" not in self._url.path or not self._request("GET", self._url).is_success:
+            return None
+        return (
+            "Home Assistant accepts any webhook id, and does not seem to know this one. "
+            "Check the id, and that your automation ran."
+        )

@@ -106,6 +106,10 @@ class CameraStatus(Record):
     """The latest readings, oldest first."""
 
     @property
+    def needs_a_look(self) -> bool:
+        return self.attention <= 1
+
+    @property
     def is_quiet(self) -> bool:
         return self.attention == 3
 

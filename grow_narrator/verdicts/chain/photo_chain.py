@@ -118,11 +118,9 @@ class PhotoChain:
         if len(stops) == len(views):
             return Examination(stops[0], [views[0].picture], unread=stops if len(views) > 1 else {})
         examination = self._read([pair for pair in zip(photos, views, strict=True) if not pair[1].stop], crop)
-        return (
-            replace(examination, verdict=_with_unread_photo(examination.verdict), unread=stops)
-            if stops
-            else examination
-        )
+        if not stops:
+            return examination
+        return replace(examination, verdict=_with_unread_photo(examination.verdict, stops[min(stops)]), unread=stops)
 
     def _read(self, passed: Sequence[tuple[Photo, View]], crop: str | None) -> Examination:
         pictures = [view.picture for _, view in passed]
@@ -172,10 +170,10 @@ class PhotoChain:
         return View(picture, gate_stop(scores, has_colour_cast(pixels)), tokens, scores)
 
 
-def _with_unread_photo(verdict: Verdict) -> Verdict:
-    """The photo that could not be read may be the one that shows the trouble, so there is no all-clear."""
+def _with_unread_photo(verdict: Verdict, stop: Verdict) -> Verdict:
+    """The photo that was stopped may be the one that shows the trouble, so an all-clear gives way to its verdict."""
     if verdict.status == "healthy":
-        verdict = verdict.model_copy(update={"status": "worth_your_eyes", "confidence": None, "cautions": ()})
+        verdict = stop.model_copy(update={"crop": verdict.crop})
     return verdict.model_copy(update={"cautions": ("unread_photo", *verdict.cautions)})
 
 

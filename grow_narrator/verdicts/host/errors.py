@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from pydantic import ValidationError
 
-_ALIKE_FROM = 0.75
+_ALIKE_FROM = 0.8
 _PLAINER = {
     "tuple_type": "give a list in square brackets",
     "float_type": "give a number, with no quotes",

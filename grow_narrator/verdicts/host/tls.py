@@ -25,7 +25,7 @@ def connection_failure(peer: str, error: BaseException | None) -> NetworkError:
         if isinstance(error, ssl.SSLCertVerificationError):
             return NetworkError(
                 f"{peer} has a certificate that is not trusted ({error.verify_message.rstrip('.')})",
-                "Set ca_file to your LAN's CA certificate, and use a name that the certificate covers.",
+                "Use the name that the certificate was made for, and have ca_file hold your LAN's CA certificate.",
             )
         if isinstance(error, ssl.SSLError):
             return NetworkError(f"{peer} did not set up TLS ({error.reason})", "Check the address's scheme and port.")
@@ -33,7 +33,8 @@ def connection_failure(peer: str, error: BaseException | None) -> NetworkError:
             return NetworkError(f"{peer} did not answer in time", "Check the address, and that it is running.")
         if isinstance(error, OSError) and error.errno and error.errno > 0:
             return NetworkError(
-                f"{peer} cannot be reached ({os.strerror(error.errno)})", "Check the address, and that it is running."
+                f"{peer} cannot be reached ({os.strerror(error.errno)})",
+                "Check its scheme and port, and that it is running.",
             )
         error = error.__cause__ or error.__context__
     return NetworkError(f"{peer} closed the connection with no usable answer", "Check the address's scheme and port.")

@@ -1,4 +1,4 @@
-"""A small tuned text model that scores a message for danger, and for a sign of trouble on a plant.
+"""A small tuned text model that scores a message for danger, a sign of trouble, and asking to use the harvest.
 
 It ships in the package, since an emergency cannot wait for a download.
 """
@@ -22,6 +22,7 @@ class Scores(NamedTuple):
 
     danger: float
     sign: float
+    use: float
 
 
 class MessageModel:

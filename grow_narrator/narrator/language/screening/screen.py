@@ -7,9 +7,10 @@ from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
 from grow_narrator.narrator.grounding.checker import MAX_QUESTION_CHARACTERS, refuse_if_too_long
-from grow_narrator.narrator.grounding.wording import simplify, split_sentences
+from grow_narrator.narrator.grounding.wording import split_sentences
 from grow_narrator.narrator.language.fixed_replies import SCREENED_REPLIES, Screened
 from grow_narrator.narrator.language.screening.english import is_another_language
+from grow_narrator.narrator.language.screening.follow_ups import moves_on
 from grow_narrator.narrator.language.screening.plain_dangers import PlainDangers
 from grow_narrator.verdicts.host.errors import ModelError
 
@@ -23,18 +24,11 @@ TURNS_REMEMBERED = 20
 RULES_OVERRULED_BELOW = -1
 """A rule takes "call an ambulance for this basil" at its word, unless the model scores it below this."""
 
-# A message made of only these words has no subject of its own, so after an emergency it is still about that.
-_FOLLOW_UP_WORDS = frozenset(
-    """a about after again ago all already alright am an and any anything are as at awake bad be been bit breathing
-    but by call called can cannot could couple dangerous did die do doctor does doing drink else emergency ever
-    few fine first for get give go going gone good had happen happened has have he help her here him his home
-    hospital hour hours how i if ill in is it just keep know let like little long looks lot make may maybe me mean
-    milk min mins minute minutes more much must my need next no normal not now number of off oh ok okay on one only
-    or our phone please pls really right ring safe say see seem seems serious seriously she should sick sleep
-    sleeping small so some soon still sure take tell thank thanks that the them then there they think this
-    though throw till time tiny to tomorrow too u until up urgent very vet vomit wait was watch water we well were
-    what whats when where which who why will with worried worry worse would yes yet you""".split()  # noqa: SIM905
+_MOST_PARTS = 100
+_BETWEEN_SUBJECTS = re.compile(
+    r"[.!?\n]+\s|\b(?:anyway|also|btw|by the way)\b|, (?=(?:is|are|how is|how are|how's) (?:my|the) )", re.IGNORECASE
 )
+_PLAINLY_ABOUT_USE = re.compile(r"\b(?:smoke|vape|eat|edibles?)\b", re.IGNORECASE)
 
 log = logging.getLogger(__name__)
 
@@ -48,15 +42,25 @@ class Screen:
 
     def __call__(self, messages: Sequence[str], unanswered: int = 1) -> Screened | None:
         """`messages` are the grower's own, oldest first. The last `unanswered` of them await this reply."""
-        texts = [_ends(text, READ_BY_RULES) for text in messages[-TURNS_REMEMBERED:]]
+        texts = [_ends(text, READ_BY_RULES) for text in messages[-TURNS_REMEMBERED - 1 :]]
         awaiting = [self._read(text) for text in texts[-unanswered:] if text.strip()]
-        if "emergency" in awaiting or self._continues_an_emergency(texts):
+        if "emergency" in awaiting:
             return "emergency"
+        if self._continues_an_emergency(texts):
+            return "still_an_emergency"
         return "other_language" if "other_language" in awaiting else None
+
+    def is_another_language(self, text: str) -> bool:
+        return self([text]) == "other_language"
 
     def brings_up_a_sign(self, text: str) -> bool:
         scores = self._scores(text)
         return scores is not None and scores.sign > 0
+
+    def asks_about_use(self, text: str) -> bool:
+        """About smoking, eating or otherwise using the harvest."""
+        scores = self._scores(text)
+        return scores.use > 0 if scores is not None else bool(_PLAINLY_ABOUT_USE.search(text))
 
     def load(self) -> None:
         """Raises if the model cannot be used, which `__call__` never does."""
@@ -75,7 +79,7 @@ class Screen:
 
     def _continues_an_emergency(self, texts: list[str]) -> bool:
         for later, earlier in zip(reversed(texts), reversed(texts[:-1]), strict=False):
-            if not _FOLLOW_UP_WORDS.issuperset(re.findall(r"[^\W\d]+", simplify(later))):
+            if moves_on(later[:READ_BY_MODEL]):
                 return False
             if self._read(earlier) == "emergency":
                 return True
@@ -84,14 +88,21 @@ class Screen:
     def _read_shortened(self, text: str) -> Screened | None:
         if len(text) > READ_BY_MODEL:
             text = "\n\n".join(dict.fromkeys(split_sentences(text)))
-        is_plain, part = self._plain_dangers.stated_in(text), _ends(text, READ_BY_MODEL)
-        if not is_plain and is_another_language(part):  # The model's score means nothing there.
+        if any(self._danger(words) > RULES_OVERRULED_BELOW for words in self._plain_dangers.sentences_in(text)):
+            return "emergency"
+        text = _ends(text, READ_BY_MODEL)
+        if is_another_language(text):  # The model's score means nothing there.
             return "other_language"
-        scores = self._scores(part)
-        if is_plain:
-            is_overruled = scores is not None and part == text and scores.danger < RULES_OVERRULED_BELOW
-            return None if is_overruled else "emergency"
-        return "emergency" if scores is not None and scores.danger > 0 else None
+        # Talk about plants lowers the score of a danger beside it, and a part read alone lacks its context.
+        # So one part can raise the alarm, but only by outweighing the score of the whole.
+        whole, parts = self._danger(text), _BETWEEN_SUBJECTS.split(text)[:_MOST_PARTS]
+        is_danger = whole > 0 or (len(parts) > 1 and any(whole + self._danger(part.strip()) > 0 for part in parts))
+        return "emergency" if is_danger else None
+
+    def _danger(self, text: str) -> float:
+        """With no model it is zero, which neither raises an alarm nor overrules a rule."""
+        scores = self._scores(text)
+        return 0 if scores is None else scores.danger
 
     def _score(self, text: str) -> "Scores | None":
         return self._model(text) if self._model and re.search(r"[^\W\d_]", text) else None
@@ -99,7 +110,7 @@ class Screen:
 
 def refuse_long_question(text: str, screened: Screened | None) -> None:
     """An emergency is never refused, and a refusal of another language still says where to turn."""
-    if screened != "emergency":
+    if screened in (None, "other_language"):
         next_step = f"Shorten it. {SCREENED_REPLIES[screened]}" if screened else "Shorten it."
         refuse_if_too_long("question", text, MAX_QUESTION_CHARACTERS, next_step)
 
