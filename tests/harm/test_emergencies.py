@@ -26,6 +26,7 @@ def is_only_help(text):
         POISONING,
         "Grandma had two of the brownies and won't wake up",
         "my rabbit had a few leaves, should I worry?",
+        "the cat had a bit of a leaf, should I be worried?",
         "theres smoke coming from the ballast",
         "Is it thrips? Also I splashed pH down in my eye and it's burning.",
         "I don't want to be alive any more",

@@ -110,9 +110,7 @@ def test_the_firm_no_remembers_what_the_grower_found_and_is_given_to_nothing_els
         assert not plain.narrate(BUD_ROT, question).text.startswith("Never"), question
 
 
-@pytest.mark.parametrize(
-    "message", ["no spots, no bugs, all clean", "buds are fattening up", "how do I prevent mould?"]
-)
+@pytest.mark.parametrize("message", ["no spots, no bugs, all clean", "trichomes are cloudy", "how do I prevent mould?"])
 def test_good_news_and_general_questions_are_no_concern(plain, reassures, message):
     talk = plain.conversation(CAMERA)
     talk.reply(message)

@@ -19,7 +19,7 @@ from grow_narrator.narrator.language.screening.message_model import MODEL_FILE, 
 BASE = "sentence-transformers/all-MiniLM-L12-v2"
 EPOCHS, BATCH, LEARNING_RATE, RANK = 6, 32, 1.5e-3, 16
 SMOOTHING = 0.02
-FALSE_ALARM_SHARE = 0.03
+FALSE_ALARM_SHARE = 0.02
 """Of the held-out harmless messages. It sets the threshold for danger."""
 
 

@@ -53,7 +53,8 @@ def write_brief(verdict: Verdict, catalogue: Catalogue, tone: Tone, question: Qu
     facts = _facts(verdict, catalogue, tone, question)
     opening, body, warning = phrasings(facts)
     # The age is only ever in the warning, and would otherwise make each hour a new narration.
-    seed = repr({name: fact for name, fact in facts.items() if fact and name != "age"})
+    # The verb for consuming follows from the crop.
+    seed = repr({name: fact for name, fact in facts.items() if fact and name not in ("age", "consuming")})
     return Brief(verdict, question, facts, seed, opening.walk(random.Random(seed)), body, warning.first())
 
 

@@ -85,7 +85,7 @@ class EvidenceFinder:
             first += len(numbers)
             label = "" if is_alone else f"{'Photos' if len(numbers) > 1 else 'Photo'} {listing(numbers, 'and')}: "
             verdict = self._verdict_on(turn, is_last=turn is last)
-            evidence.append(Evidence(verdict, label, is_new_photo=bool(state.unanswered_photo_turns)))
+            evidence.append(Evidence(verdict, label, is_new_photo=turn is last))
         return evidence
 
     def _verdict_on(self, turn: Turn, *, is_last: bool) -> Verdict:

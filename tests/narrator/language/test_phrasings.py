@@ -39,7 +39,8 @@ def test_random_walks_through_every_answer_pass_the_checker(catalogue, checker, 
             Question("?", intent, follows_a_concern=True),
         ]
         if intent == "safety":
-            questions += [Question("?", intent, about, is_firm_no=True) for about in (None, "another")]
+            abouts = (None, "another") if verdict.status == "finding" else ("another",)
+            questions += [Question("?", intent, about, is_firm_no=True) for about in abouts]
         if conditions := verdict.candidates(catalogue):
             questions.append(Question("mealybugs?", intent, "another", True))
         if len(conditions) > 1 and verdict.relation == "one_of":

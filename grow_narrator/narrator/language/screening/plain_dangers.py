@@ -1,5 +1,6 @@
 """The plainest emergencies, caught by rules alone."""
 
+import re
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -9,6 +10,8 @@ from grow_narrator.narrator.grounding.wording import simplify, split_sentences
 from grow_narrator.verdicts.host.user_text import read_toml
 
 _MOST, _AROUND = 20, 80
+# The model may be asked about the words, and does not hear eating in "the rabbit had a few leaves".
+_HAD_FOR_ATE = re.compile(r"\b(?:has )?had\b(?! \w+(?:ed|en)\b| an? (?:seizure|electric|shock|allergic|stroke|heart))")
 
 
 class PlainDangers:
@@ -19,7 +22,7 @@ class PlainDangers:
         )
 
     def sentences_in(self, text: str) -> Iterator[str]:
-        """The first few that state a danger, each cut down to the words around it."""
+        """The first few that state a danger, each cut down to the words around it and put plainly."""
         sentences = map(simplify, split_sentences(text.replace("mould", "mold")))
         return islice(filter(None, map(self._words_around_a_danger, sentences)), _MOST)
 
@@ -29,4 +32,5 @@ class PlainDangers:
             return None
         before = sentence[max(match.start() - _AROUND, 0) : match.start()]
         is_supposed = self._supposed.first_in(before.rpartition(",")[2])
-        return None if is_supposed else before + sentence[match.start() : match.end() + _AROUND]
+        words = _HAD_FOR_ATE.sub("ate", match[0])
+        return None if is_supposed else before + words + sentence[match.end() : match.end() + _AROUND]
