@@ -93,14 +93,14 @@ def test_an_import_keeps_its_own_preprocessing(tmp_path, photos, channels, top):
 
 
 def test_an_ultralytics_export_gets_its_own_scaling_and_what_is_assumed_is_printed(cli, tmp_path, blighted_leaf):
-    # Its healthy output wins only on blue values below zero, which ImageNet's normalisation alone gives this leaf.
-    weight, flags = [(0, 0, 0), (0, 0, 0), (-400, 0, 0)], ("--crop", "tomato", "--trusted")
-    model, labels = classifier(tmp_path / "yolo.onnx", [0, 9, 0], weight, ULTRALYTICS)
+    # Its healthy output wins on little blue, and ImageNet's normalisation takes this leaf's from 0.43 to 0.13.
+    weight, flags = [(0, 0, 0), (0, 0, 0), (-100, 0, 0)], ("--crop", "tomato", "--trusted")
+    model, labels = classifier(tmp_path / "yolo.onnx", [30, 9, 0], weight, ULTRALYTICS)
     printed = cli("pack", "import", model, "--labels", labels, *flags).stdout
     assert Narrator().examine(blighted_leaf, crop="tomato").verdict.conditions[:1] == ("calcium_deficiency",)
     assert "Ultralytics" in printed and "--mean 0 0 0 --std 1 1 1" in printed and "Assumed" not in printed
 
-    model, labels = classifier(tmp_path / "bare.onnx", [0, 9, 0], weight)
+    model, labels = classifier(tmp_path / "bare.onnx", [30, 9, 0], weight)
     assumed = cli("pack", "import", model, "--labels", labels, *flags).stdout.partition("Assumed")[2]
     assert "--fit crop --channels rgb --mean 0.485 0.456 0.406" in assumed
     assert Narrator().examine(blighted_leaf, crop="tomato").verdict.status == "healthy"

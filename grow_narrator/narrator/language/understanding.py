@@ -14,6 +14,7 @@ from grow_narrator.verdicts.verdict import Verdict
 _ONLY_IN_GENERAL = re.compile(
     r"\b(?:prevent\w*|avoid\w*|keep (?:\w+ ){1,2}(?:away|out|off))\b|^(?:no \w+,? ?)+(?:all \w+)?\W*$"
 )
+_SUSPECTS = re.compile(r"\b(?:is (?:it|this|that)|(?:it|this|that) be|have|has)\b")
 _DESCRIBES_MOULD = re.compile(r"\b(?:fuzz\w*|fluff\w*|furry|musty)\b")
 
 
@@ -80,5 +81,8 @@ class Understanding:
             return False
         if screened := self._screen([text]):
             return screened == "other_language"  # What was not understood may have been one.
-        question = self._by_itself(Verdict(status="healthy", plant=plant), text.encode(errors="replace").decode())
-        return question.raises_a_sign or bool(question.about and not _ONLY_IN_GENERAL.search(simplify(text)))
+        all_clear, text = Verdict(status="healthy", plant=plant), text.encode(errors="replace").decode()
+        question, words = self._by_itself(all_clear, text), simplify(text)
+        # The router takes many a plain statement for "is it X?", so its word alone is not enough.
+        suspects = self._checker.asked_about(all_clear, text) or (question.about and _SUSPECTS.search(words))
+        return question.raises_a_sign or bool(suspects and not _ONLY_IN_GENERAL.search(words))

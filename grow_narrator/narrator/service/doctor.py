@@ -186,7 +186,7 @@ def _questions(narrator: Narrator) -> Result:
     if (intent := narrator.load_router()("What should I do about it?")) != "action":
         raise ModelError(f"A plain question was taken for {intent!r}", f"Delete the MiniLM files in {cache_folder()}.")
     narrator.screen.load()
-    if narrator.screen(["There are tooth marks on the bottle, and the puppy is very quiet."]) != "emergency":
+    if narrator.screen(["A wasp stung me and my lips are swelling."]) != "emergency":
         raise ModelError("An emergency was not recognised", "Install grow-narrator again.")
     return "ok", "a question and an emergency were understood"
 
