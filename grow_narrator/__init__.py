@@ -4,15 +4,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from grow_narrator.narrator.service.narrator import Narrator
-    from grow_narrator.verdicts.host.errors import NarratorError
+    from grow_narrator.app.narrator import Narrator
+    from grow_narrator.host.errors import NarratorError
     from grow_narrator.verdicts.verdict import Verdict
 
 __all__ = ["Narrator", "NarratorError", "Verdict"]
 
 _HOMES = {
-    "Narrator": "narrator.service.narrator",
-    "NarratorError": "verdicts.host.errors",
+    "Narrator": "app.narrator",
+    "NarratorError": "host.errors",
     "Verdict": "verdicts.verdict",
 }
 

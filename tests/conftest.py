@@ -16,9 +16,9 @@ from paho.mqtt.client import CallbackAPIVersion, Client
 
 from grow_narrator import Narrator
 from grow_narrator.evals.scenes import scene_jpeg
-from grow_narrator.narrator.grounding.checker import Checker
-from grow_narrator.narrator.tent.frames import Frame
-from grow_narrator.verdicts.catalogue import built_in_catalogue
+from grow_narrator.guide.catalogue import built_in_catalogue
+from grow_narrator.narrator.checking.checker import Checker
+from grow_narrator.tent.sources.frames import Frame
 
 PHOTOS = Path(__file__).parents[2] / "shared" / "data" / "photos"
 

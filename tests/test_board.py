@@ -15,18 +15,18 @@ import pytest
 from PIL import Image
 
 from grow_narrator import Narrator
-from grow_narrator.evals.npu import approval, toolkit
-from grow_narrator.evals.npu.parity import Subject, compare, shortfalls
-from grow_narrator.evals.packs.workshop import Workshop
 from grow_narrator.evals.scenes import scene_jpeg
-from grow_narrator.narrator.language.backends import Deadline
-from grow_narrator.narrator.language.brief import write_brief
-from grow_narrator.narrator.language.rkllm import abi
-from grow_narrator.verdicts.chain.backbone import backbone_recipe
-from grow_narrator.verdicts.chain.photo_chain import PhotoChain
-from grow_narrator.verdicts.chain.runtimes import Parity, digest_of
-from grow_narrator.verdicts.host import npu
-from grow_narrator.verdicts.host.folders import cache_folder
+from grow_narrator.host import npu
+from grow_narrator.host.folders import cache_folder
+from grow_narrator.narrator.backends.interface import Deadline
+from grow_narrator.narrator.backends.rkllm import abi
+from grow_narrator.narrator.brief import write_brief
+from grow_narrator.training.npu import approval, toolkit
+from grow_narrator.training.npu.parity import Subject, compare, shortfalls
+from grow_narrator.training.packs.workshop import Workshop
+from grow_narrator.vision.backbone import backbone_recipe
+from grow_narrator.vision.photo.chain import PhotoChain
+from grow_narrator.vision.runtimes import Parity, digest_of
 
 STAND_INS = Path(__file__).parent / "data" / "board"
 DARK = {"status": "unreadable", "reason": "too_dark"}

@@ -12,9 +12,9 @@ from pathlib import Path
 import pytest
 import typer.main
 
+from grow_narrator.app.settings import Settings
 from grow_narrator.cli.app import build_app
 from grow_narrator.evals.scenes import scene_jpeg, write_time_lapse
-from grow_narrator.narrator.service.settings import Settings
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]

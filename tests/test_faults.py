@@ -17,11 +17,11 @@ import pytest
 from PIL import Image
 
 from grow_narrator.evals.scenes import scene_jpeg, write_time_lapse
-from grow_narrator.narrator.language.model_files import gguf_file
-from grow_narrator.verdicts.chain.backbone import backbone_file
-from grow_narrator.verdicts.host.downloads import hub_file
-from grow_narrator.verdicts.host.errors import ModelError
-from grow_narrator.verdicts.host.folders import cache_folder
+from grow_narrator.host.downloads import hub_file
+from grow_narrator.host.errors import ModelError
+from grow_narrator.host.folders import cache_folder
+from grow_narrator.narrator.backends.model_files import gguf_file
+from grow_narrator.vision.backbone import backbone_file
 
 NARRATOR = [sys.executable, "-m", "grow_narrator"]
 SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -90,7 +90,7 @@ def test_a_download_that_was_damaged_on_disk_is_fetched_again(serve, tmp_path, c
         handler.end_headers()
         handler.wfile.write(b"" if handler.command == "HEAD" else b"[7]")
 
-    fetch = "from grow_narrator.narrator.language.gguf_convert import _hub_json; print(_hub_json('a/b', 'c.json'))"
+    fetch = "from grow_narrator.narrator.backends.gguf_convert import _hub_json; print(_hub_json('a/b', 'c.json'))"
     variables = os.environ | {"HF_ENDPOINT": serve(hub), "HF_HUB_CACHE": str(tmp_path / "hub")}
     for _ in range(2):
         assert subprocess.check_output([sys.executable, "-c", fetch], env=variables) == b"[7]\n"
@@ -108,7 +108,7 @@ def test_an_interrupted_download(models, serve, tmp_path):
         handler.wfile.write(b"" if handler.command == "HEAD" else content[:100] if cut else content)
 
     fetch = "import time; time.sleep = lambda _: None\n"  # The client waits between its tries.
-    fetch += "from grow_narrator.verdicts.host.downloads import *; print(hub_file_copy('a/b', 'm.gguf'))"
+    fetch += "from grow_narrator.host.downloads import *; print(hub_file_copy('a/b', 'm.gguf'))"
     variables = os.environ | {
         "HF_ENDPOINT": serve(hub),
         "HF_HOME": str(tmp_path / "hub"),

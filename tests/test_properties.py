@@ -14,18 +14,19 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from grow_narrator import NarratorError, Verdict
+from grow_narrator.app.settings import load_settings
 from grow_narrator.cli import json_input
-from grow_narrator.evals.packs.datasets import read_manifest
-from grow_narrator.narrator.grounding.wording import split_sentences
-from grow_narrator.narrator.language.brief import Tone, write_brief
-from grow_narrator.narrator.language.grammar import Grammar, as_literal
-from grow_narrator.narrator.language.questions import Course, Intent, Question, Trend
-from grow_narrator.narrator.server import client_habits
-from grow_narrator.narrator.service.envelopes import open_envelope
-from grow_narrator.narrator.service.settings import load_settings
-from grow_narrator.narrator.tent import frame_times, live_sources
-from grow_narrator.narrator.tent.cameras import CameraSettings
-from grow_narrator.verdicts.catalogue import built_in_catalogue
+from grow_narrator.guide.catalogue import built_in_catalogue
+from grow_narrator.narrator.brief import Tone, write_brief
+from grow_narrator.narrator.checking.wording import split_sentences
+from grow_narrator.narrator.grammar import Grammar, as_literal
+from grow_narrator.narrator.questions import Course, Intent, Question, Trend
+from grow_narrator.server.dialects import common as client_habits
+from grow_narrator.tent.cameras import CameraSettings
+from grow_narrator.tent.sources import frame_times
+from grow_narrator.tent.sources import live as live_sources
+from grow_narrator.training.packs.datasets import read_manifest
+from grow_narrator.verdicts.envelopes import open_envelope
 from grow_narrator.verdicts.region import Region
 from grow_narrator.verdicts.verdict import Caution, Change, Reason, Status
 

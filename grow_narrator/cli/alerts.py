@@ -17,10 +17,10 @@ _STYLES = {"accepted": "green", "doubtful": "yellow", "failed": "red"}
 @app.command()
 def test(as_json: options.Json = False) -> None:
     """Send a test alert to each channel. Exits 1 unless all of them accept it."""
-    from grow_narrator.narrator.service.channels import send_test_alerts
-    from grow_narrator.narrator.service.duty import WATCHING, reported_troubles
-    from grow_narrator.narrator.service.watch_lock import WatchLock
-    from grow_narrator.verdicts.host.errors import InputError
+    from grow_narrator.host.errors import InputError
+    from grow_narrator.tent.alerts.channels import send_test_alerts
+    from grow_narrator.tent.watching.duty import WATCHING, reported_troubles
+    from grow_narrator.tent.watching.lock import WatchLock
 
     narrator, all_accepted = open_narrator(), True
     if not narrator.settings.channels:
@@ -64,7 +64,7 @@ def list_waiting(as_json: options.Json = False) -> None:
 @app.command()
 def discard(channel: Annotated[str, Argument(help="ntfy, webhook or mqtt.", show_default=False)]) -> None:
     """Give up sending the alerts that wait for one channel. They stay in the history."""
-    from grow_narrator.verdicts.host.errors import InputError
+    from grow_narrator.host.errors import InputError
 
     alerts = open_tent().alerts
     if not (waiting := alerts.undelivered(channel.lower())):

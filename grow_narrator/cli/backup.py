@@ -8,14 +8,14 @@ from typing import Annotated
 from typer import Argument, Option, confirm
 
 from grow_narrator.cli.terminal import say
-from grow_narrator.verdicts.host.folders import home_folder
+from grow_narrator.host.folders import home_folder
 
 
 def backup(
     file: Annotated[str, Argument(help="A zip file to write, or a folder for one named by the time.")] = ".",
 ) -> None:
     """Save the whole home in one file, even while it runs. The file holds your passwords."""
-    from grow_narrator.narrator.service.backup import back_up
+    from grow_narrator.app.backup import back_up
 
     target = Path(file)
     if file.endswith("/") or target.is_dir():
@@ -30,8 +30,8 @@ def restore(
     replace: Annotated[bool, Option("--replace", help="Set aside what the home holds now, without asking.")] = False,
 ) -> None:
     """Bring a backup back. What the home holds now is set aside, and only if you agree."""
-    from grow_narrator.narrator.service.backup import holds_data
-    from grow_narrator.narrator.service.restore import restore_home
+    from grow_narrator.app.backup import holds_data
+    from grow_narrator.app.restore import restore_home
 
     home = home_folder()
     if not replace and sys.stdin.isatty() and holds_data(home):

@@ -41,7 +41,7 @@ def bench(
     as_json: Annotated[bool, Option("--json", help="Print the figures as JSON.")] = False,
 ) -> None:
     """Time the product beside the usual way of doing the same job. Figures are medians."""
-    from grow_narrator.evals.bench.sections import run_section
+    from grow_narrator.bench.sections import run_section
 
     flags: dict[str, Any] = {"mode": "guided", "tone": tone, "model": model}
     settings = open_narrator(**flags).settings

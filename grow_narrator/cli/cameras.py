@@ -11,7 +11,7 @@ from grow_narrator.cli.opening import open_tent
 from grow_narrator.cli.terminal import STATUS_STYLES, print_json, say, warn
 
 if TYPE_CHECKING:
-    from grow_narrator.narrator.tent.records import CameraStatus
+    from grow_narrator.tent.records import CameraStatus
 
 app = Typer(help="Add, change, list and remove cameras.", no_args_is_help=True)
 
@@ -88,7 +88,7 @@ def list_cameras(as_json: options.Json = False) -> None:
 @app.command()
 def preview(name: Name, file: Annotated[Path, Argument(help="Where to save the JPEG.", show_default=False)]) -> None:
     """Save what a camera sees now, turned and cut as it is watched."""
-    from grow_narrator.verdicts.host.files import saving
+    from grow_narrator.host.files import saving
 
     tent = open_tent()
     picture = tent.pictures.preview(tent.history.cameras.get(name).settings)

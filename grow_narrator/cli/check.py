@@ -12,7 +12,7 @@ from grow_narrator.cli.opening import open_narrator
 from grow_narrator.cli.terminal import console, progress, warn
 
 if TYPE_CHECKING:
-    from grow_narrator.verdicts.chain.photo_chain import Examination
+    from grow_narrator.vision.photo.chain import Examination
 
 
 def check(
@@ -33,8 +33,8 @@ def check(
 ) -> None:
     """Read leaf photos, and say what they show."""
     from grow_narrator.cli.readings import ReadingPrinter
-    from grow_narrator.verdicts.host.errors import InputError
-    from grow_narrator.verdicts.host.photo_files import photos_under
+    from grow_narrator.host.errors import InputError
+    from grow_narrator.host.photo_files import photos_under
 
     narrator = open_narrator(mode=mode, tone=tone, model=model, server_url=server, lean=lean, no_cache=no_cache)
     printer = ReadingPrinter(narrator.catalogue, as_json)
@@ -76,8 +76,8 @@ def check(
 def _save_evidence(examination: "Examination", name: str, folder: Path) -> None:
     from itertools import count
 
-    from grow_narrator.verdicts.chain.heat_map import spotlight
-    from grow_narrator.verdicts.host.files import saving
+    from grow_narrator.host.files import saving
+    from grow_narrator.vision.heat_map import spotlight
 
     for picture, opinion in zip(examination.pictures, examination.opinions, strict=False):
         if opinion.heat_map is not None:

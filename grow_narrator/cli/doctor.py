@@ -10,7 +10,7 @@ from grow_narrator.cli.terminal import print_json, say
 
 def doctor(as_json: options.Json = False) -> None:
     """Check the board, models, disk and cameras. The report can be pasted into a bug. Exits 1 on a failure."""
-    from grow_narrator.narrator.service.doctor import examine_machine
+    from grow_narrator.app.doctor import examine_machine
 
     failed = False
     for finding in examine_machine():

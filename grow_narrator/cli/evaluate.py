@@ -35,9 +35,9 @@ def evaluate(
     from grow_narrator.evals.narration import reports
     from grow_narrator.evals.narration.cases import Case, seeded_cases
     from grow_narrator.evals.narration.suite import run_suite
-    from grow_narrator.narrator.language.model_files import DEFAULT_MODEL
-    from grow_narrator.verdicts.host.errors import InputError
-    from grow_narrator.verdicts.host.files import write_text
+    from grow_narrator.host.errors import InputError
+    from grow_narrator.host.files import write_text
+    from grow_narrator.narrator.backends.model_files import DEFAULT_MODEL
 
     narrator = open_narrator(mode="free" if naive else mode, model=model, server_url=server, no_cache=True)
     chosen = seeded_cases(narrator.catalogue, None if everything else count, seed, questions=not no_questions)

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 from grow_narrator.cli.terminal import STATUS_STYLES, print_json, result_line, say
 
 if TYPE_CHECKING:
-    from grow_narrator.narrator.service.tent import Tent
-    from grow_narrator.narrator.tent.records import Reading
+    from grow_narrator.tent.records import Reading
+    from grow_narrator.tent.tent import Tent
 
 
 class FrameLines:

@@ -17,7 +17,7 @@ def guide(
     from rich.table import Table
     from rich.text import Text
 
-    from grow_narrator.narrator.service.guide import look_up
+    from grow_narrator.guide.pages import look_up
 
     for page in look_up(open_narrator(), " ".join(name or ()), crop):
         table = Table.grid(padding=(0, 2))

@@ -27,9 +27,9 @@ def history(
     as_json: options.Json = False,
 ) -> None:
     """List or export the stored verdicts, oldest first."""
-    from grow_narrator.narrator.tent.export import as_line, write_csv
-    from grow_narrator.verdicts.host.errors import InputError
-    from grow_narrator.verdicts.host.files import saving
+    from grow_narrator.host.errors import InputError
+    from grow_narrator.host.files import saving
+    from grow_narrator.tent.export import as_line, write_csv
 
     tent = open_tent()
     camera_id = tent.history.cameras.get(camera, removed_too=True).id if camera else None

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
-from grow_narrator.verdicts.host.errors import InputError
-from grow_narrator.verdicts.host.user_text import MAX_TEXT_BYTES, parse_json, parse_json_sequence
+from grow_narrator.host.errors import InputError
+from grow_narrator.host.user_text import MAX_TEXT_BYTES, parse_json, parse_json_sequence
 
 
 @dataclass(frozen=True)

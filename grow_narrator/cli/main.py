@@ -7,8 +7,8 @@ import os
 import sys
 
 from grow_narrator.cli.terminal import warn
-from grow_narrator.verdicts.host.errors import NarratorError
-from grow_narrator.verdicts.host.npu import big_cores, is_rk3588
+from grow_narrator.host.errors import NarratorError
+from grow_narrator.host.npu import big_cores, is_rk3588
 
 
 def main() -> None:

@@ -8,7 +8,7 @@ from grow_narrator.cli import options
 from grow_narrator.cli.opening import open_narrator
 
 if TYPE_CHECKING:
-    from grow_narrator.narrator.service.narrator import Conversation
+    from grow_narrator.app.narrator import Conversation
     from grow_narrator.verdicts.verdict import Verdict
 
 
@@ -23,10 +23,10 @@ def narrate(
     as_json: options.Json = False,
 ) -> None:
     """Put verdicts into words, or answer questions about them."""
+    from grow_narrator.chat.screening.fixed_replies import SCREENED_REPLIES
     from grow_narrator.cli.json_input import read_entries
     from grow_narrator.cli.readings import ReadingPrinter
-    from grow_narrator.narrator.language.fixed_replies import SCREENED_REPLIES
-    from grow_narrator.verdicts.host.errors import InputError
+    from grow_narrator.host.errors import InputError
 
     narrator = open_narrator(mode=mode, tone=tone, model=model, server_url=server, no_cache=no_cache)
     printer = ReadingPrinter(narrator.catalogue, as_json)
@@ -54,7 +54,7 @@ def _continues(conversation: "Conversation", verdict: "Verdict", question: str |
 
     A file's lines may also be separate cases, so an emergency carries over only to one with no subject of its own.
     """
-    from grow_narrator.narrator.language.screening.follow_ups import has_no_subject
+    from grow_narrator.chat.screening.follow_ups import has_no_subject
 
     if question is None or conversation.verdict != verdict:
         return False

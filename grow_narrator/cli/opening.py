@@ -3,12 +3,12 @@
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from grow_narrator.narrator.service.narrator import Narrator
-    from grow_narrator.narrator.service.tent import Tent
+    from grow_narrator.app.narrator import Narrator
+    from grow_narrator.tent.tent import Tent
 
 
 def open_narrator(*, no_cache: bool = False, **settings: Any) -> "Narrator":
-    from grow_narrator.narrator.service.narrator import Narrator
+    from grow_narrator.app.narrator import Narrator
 
     return Narrator(cache=False if no_cache else None, **settings)
 

@@ -10,8 +10,8 @@ from grow_narrator.cli.opening import open_narrator, open_tent
 from grow_narrator.cli.terminal import print_json, progress, say
 
 if TYPE_CHECKING:
-    from grow_narrator.evals.packs.workshop import PackNews, Workshop
-    from grow_narrator.verdicts.pack_cards import Card
+    from grow_narrator.training.packs.workshop import PackNews, Workshop
+    from grow_narrator.vision.pack_cards import Card
 
 app = Typer(help="List, train, test and import crop packs.", no_args_is_help=True)
 
@@ -28,8 +28,8 @@ _NOTES_SHOWN = 8
 @app.command("list")
 def list_packs(as_json: options.Json = False) -> None:
     """Show each crop's pack, and whether it is trusted."""
-    from grow_narrator.verdicts.host.folders import home_folder
-    from grow_narrator.verdicts.pack_cards import Card, pack_folders
+    from grow_narrator.host.folders import home_folder
+    from grow_narrator.vision.pack_cards import Card, pack_folders
 
     for crop, folder in sorted(pack_folders(home_folder()).items()):
         card = Card.read(folder)
@@ -56,7 +56,7 @@ def test(photos: Photos, crop: Crop, report: Report = None) -> None:
 @app.command()
 def shadow(as_json: options.Json = False) -> None:
     """Show how each untrusted classifier has fared against your own answers."""
-    from grow_narrator.narrator.tent.shadow import shadow_report
+    from grow_narrator.tent.shadow import shadow_report
 
     report = shadow_report(open_tent().history)
     if as_json:
@@ -101,7 +101,7 @@ app.command()(pack_npu.parity)
 
 
 def _workshop(crop: str) -> "Workshop":
-    from grow_narrator.evals.packs.workshop import Workshop
+    from grow_narrator.training.packs.workshop import Workshop
 
     return Workshop(open_narrator(), crop, progress)
 
@@ -119,7 +119,7 @@ def _standing(card: "Card") -> str:
 
 
 def _tell(news: "PackNews") -> None:
-    from grow_narrator.evals.packs.report import format_figure
+    from grow_narrator.training.packs.report import format_figure
 
     for name, value in news.figures.items():
         say(f"{name:<32}{format_figure(name, value):>8}")

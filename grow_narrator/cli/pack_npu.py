@@ -19,8 +19,8 @@ def convert(
     ] = None,
 ) -> None:
     """Convert an image model for the RK3588's NPU, at fp16. Run it on x86-64 Linux."""
-    from grow_narrator.evals.npu import approval
-    from grow_narrator.evals.npu.parity import Subject
+    from grow_narrator.training.npu import approval
+    from grow_narrator.training.npu.parity import Subject
 
     converted = approval.convert(Subject(open_narrator(), crop), int8)
     say(f"Wrote {converted}. It is used once it passes `narrator pack parity`.")
@@ -34,8 +34,8 @@ def parity(
     as_json: options.Json = False,
 ) -> None:
     """Compare a converted model with the float one: on the NPU if there is one, else in the simulator."""
-    from grow_narrator.evals.npu.approval import check_parity, shuffled_photos
-    from grow_narrator.evals.npu.parity import Subject
+    from grow_narrator.training.npu.approval import check_parity, shuffled_photos
+    from grow_narrator.training.npu.parity import Subject
 
     record, faults = check_parity(
         Subject(open_narrator(), crop), shuffled_photos(photos), count, "int8" if int8 else "fp16", progress

@@ -6,12 +6,12 @@ from PIL import Image
 from rich.segment import Segment, Segments
 
 from grow_narrator.cli.terminal import console, say
+from grow_narrator.host.errors import InputError
 from grow_narrator.tui.half_blocks import half_blocks
-from grow_narrator.verdicts.chain.decode import decode
-from grow_narrator.verdicts.host.errors import InputError
+from grow_narrator.vision.decode import decode
 
 if TYPE_CHECKING:
-    from grow_narrator.narrator.service.tent import Tent
+    from grow_narrator.tent.tent import Tent
 
 
 def preview(picture: Image.Image) -> Segments:

@@ -29,7 +29,7 @@ def replay(
 ) -> None:
     """Run a time-lapse through the same code as a live camera."""
     from grow_narrator.cli.readings import ReadingPrinter
-    from grow_narrator.narrator.service.replay import Replay
+    from grow_narrator.tent.replay import Replay
 
     tent = open_tent(mode=mode, tone=tone, model=model, no_cache=no_cache)
     run = Replay(tent, folder, camera, crop, healthy_until.date() if healthy_until else None)

@@ -10,8 +10,8 @@ from grow_narrator.cli.opening import open_tent
 from grow_narrator.cli.terminal import choose, print_json, say
 
 if TYPE_CHECKING:
-    from grow_narrator.narrator.service.tent import Tent
-    from grow_narrator.narrator.tent.records import Episode, Record
+    from grow_narrator.tent.records import Episode, Record
+    from grow_narrator.tent.tent import Tent
 
 
 class Answer(StrEnum):

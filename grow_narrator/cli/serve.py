@@ -12,7 +12,7 @@ from grow_narrator.cli import options
 from grow_narrator.cli.opening import open_narrator
 
 if TYPE_CHECKING:
-    from grow_narrator.narrator.server.running import Endpoint
+    from grow_narrator.server.running import Endpoint
 
 
 def serve(
@@ -26,7 +26,7 @@ def serve(
     until_stdin_ends: Annotated[bool, Option("--until-stdin-ends", hidden=True)] = False,
 ) -> None:
     """Watch the cameras, and serve the phone page, the REST API and chat."""
-    from grow_narrator.narrator.server.access import stored_key
+    from grow_narrator.server.access import stored_key
 
     narrator = open_narrator(host=host, port=port, mode=mode, tone=tone, model=model, no_cache=no_cache)
     if show_key:
@@ -35,7 +35,7 @@ def serve(
     if until_stdin_ends:
         os.nice(5)  # The screen that started it must stay quick while the model writes.
         threading.Thread(target=_stop_when_stdin_ends, daemon=True).start()
-    from grow_narrator.narrator.server.running import Endpoint
+    from grow_narrator.server.running import Endpoint
 
     endpoint = Endpoint(narrator)
     endpoint.run(lambda: _announce(endpoint))

@@ -17,8 +17,8 @@ def install(
     to: Annotated[Path | None, Option(help="Write the unit here instead.")] = None,
 ) -> None:
     """Write a systemd unit for this installation, and say how to start it."""
-    from grow_narrator.narrator.service import systemd
-    from grow_narrator.verdicts.host.files import write_text
+    from grow_narrator.app import systemd
+    from grow_narrator.host.files import write_text
 
     target = (to / systemd.NAME if to.is_dir() else to) if to else systemd.default_place()
     write_text(target, systemd.unit(host, port))

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 if TYPE_CHECKING:
     from rich.console import Console
 
-    from grow_narrator.narrator.language.writer import Narration
-    from grow_narrator.narrator.tent.records import Prose
+    from grow_narrator.narrator.writer import Narration
+    from grow_narrator.tent.records import Prose
     from grow_narrator.verdicts.verdict import Verdict
 
 Step = TypeVar("Step")

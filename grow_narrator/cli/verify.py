@@ -15,7 +15,7 @@ def verify(
 ) -> None:
     """Check lines of {"verdict", "text"} from any narrator. Exits 1 if any fails."""
     from grow_narrator.cli.json_input import read_entries
-    from grow_narrator.verdicts.host.errors import InputError
+    from grow_narrator.host.errors import InputError
 
     narrator, all_ok = open_narrator(), True
     for entry in read_entries(file):

@@ -25,9 +25,9 @@ def walk(
     as_json: options.Json = False,
 ) -> None:
     """Answer up to six plain questions, and hear what they point to."""
-    from grow_narrator.narrator.tent.walk import NOT_SURE
-    from grow_narrator.verdicts.host.errors import InputError
+    from grow_narrator.host.errors import InputError
     from grow_narrator.verdicts.ladder import class_id
+    from grow_narrator.verdicts.walk_key import NOT_SURE
 
     tent = open_tent(mode=mode, tone=tone)
     confirm = confirm and class_id(confirm, tent.narrator.catalogue)

@@ -17,9 +17,9 @@ def watch(
     as_json: options.Json = False,
 ) -> None:
     """Read the cameras on their schedules, and alert when something changes."""
-    from grow_narrator.narrator.service.background import on_ending
-    from grow_narrator.narrator.service.duty import Duty
-    from grow_narrator.verdicts.host.errors import InputError
+    from grow_narrator.host.background import on_ending
+    from grow_narrator.host.errors import InputError
+    from grow_narrator.tent.watching.duty import Duty
 
     tent = open_tent(mode=mode, tone=tone)
     if not any(camera.settings.is_live for camera in tent.history.cameras.all()):

@@ -1,1 +1,1 @@
-"""Narration regression, pack training and benchmarks."""
+"""Suites that judge the product, and drawn scenes to judge it on."""

@@ -1,8 +1,8 @@
 """The obvious prompt, which the benchmark and the suite measure against."""
 
-from grow_narrator.narrator.language.backends import Message
+from grow_narrator.guide.catalogue import Catalogue
+from grow_narrator.narrator.backends.interface import Message
 from grow_narrator.prompts.loader import render
-from grow_narrator.verdicts.catalogue import Catalogue
 from grow_narrator.verdicts.verdict import Verdict
 
 

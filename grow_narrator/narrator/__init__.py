@@ -1,1 +1,1 @@
-"""Verdicts in, checked prose out."""
+"""From a verdict, and what is asked of it, to checked prose."""

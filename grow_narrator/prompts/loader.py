@@ -4,6 +4,6 @@ from typing import Any
 
 
 def render(template: str, /, **values: Any) -> str:
-    from grow_narrator.prompts.environment import shared_environment  # `verify` has no need of Jinja.
+    from grow_narrator.prompts.templates import shared_environment  # `verify` has no need of Jinja.
 
     return shared_environment().get_template(f"{template}.j2").render(values).strip()

@@ -15,13 +15,13 @@ from textual.binding import Binding, BindingType
 from textual.notifications import SeverityLevel
 from textual.screen import Screen
 
+from grow_narrator.host.folders import home_folder
 from grow_narrator.tui.picture import pixel_widget
 from grow_narrator.tui.problem import Problem
 from grow_narrator.tui.screens.base import Page
 from grow_narrator.tui.screens.overview import Overview
 from grow_narrator.tui.screens.subject import SubjectPage
 from grow_narrator.tui.wording import Json, plain
-from grow_narrator.verdicts.host.folders import home_folder
 
 if TYPE_CHECKING:
     from grow_narrator.tui.client import Client

@@ -8,9 +8,9 @@ from contextlib import suppress
 
 import httpx
 
+from grow_narrator.host.folders import home_folder
 from grow_narrator.tui.client import Client
 from grow_narrator.tui.problem import Problem
-from grow_narrator.verdicts.host.folders import home_folder
 
 _ANNOUNCEMENT = "Serving on "
 
@@ -46,8 +46,8 @@ class Connection:
         return had_own_server and not self._running_server()
 
     def _remote(self, url: str) -> Client:
-        from grow_narrator.verdicts.host.errors import NetworkError
-        from grow_narrator.verdicts.host.lan import require_lan
+        from grow_narrator.host.errors import NetworkError
+        from grow_narrator.host.lan import require_lan
 
         try:
             url = url if "://" in url else f"http://{url}"

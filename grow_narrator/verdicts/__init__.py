@@ -1,1 +1,1 @@
-"""The verdict, the condition catalogue, and the chain that turns pictures into verdicts."""
+"""The verdict, and the two ways to one: from a classifier's scores, and from a grower's answers."""

@@ -5,9 +5,9 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from grow_narrator.verdicts.catalogue import Catalogue
-from grow_narrator.verdicts.host.errors import InputError, did_you_mean
-from grow_narrator.verdicts.host.names import as_id
+from grow_narrator.guide.catalogue import Catalogue
+from grow_narrator.host.errors import InputError, did_you_mean
+from grow_narrator.host.names import as_id
 
 HEALTHY = "healthy"
 MAX_CONDITIONS = 4

@@ -16,9 +16,9 @@ from pydantic import (
     model_validator,
 )
 
-from grow_narrator.verdicts.catalogue import Catalogue, built_in_catalogue
-from grow_narrator.verdicts.host.errors import VerdictError, describe_fields, did_you_mean
-from grow_narrator.verdicts.host.names import as_id, one_of
+from grow_narrator.guide.catalogue import Catalogue, built_in_catalogue
+from grow_narrator.host.errors import VerdictError, describe_fields, did_you_mean
+from grow_narrator.host.names import as_id, one_of
 from grow_narrator.verdicts.ladder import HEALTHY, MAX_CONDITIONS, Ladder
 from grow_narrator.verdicts.region import Region, Share
 

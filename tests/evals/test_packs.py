@@ -8,11 +8,11 @@ from onnx import TensorProto, helper, numpy_helper
 from PIL import Image
 
 from grow_narrator import Narrator, NarratorError
-from grow_narrator.evals.packs.datasets import Sample, read_dataset
-from grow_narrator.evals.packs.features import extract
-from grow_narrator.evals.packs.workshop import Workshop
 from grow_narrator.evals.scenes import scene_jpeg
-from grow_narrator.verdicts.pack_cards import SHIPPED_PACKS
+from grow_narrator.training.packs.datasets import Sample, read_dataset
+from grow_narrator.training.packs.features import extract
+from grow_narrator.training.packs.workshop import Workshop
+from grow_narrator.vision.pack_cards import SHIPPED_PACKS
 
 LABELS = "Healthy\r\nCalcium deficiency\r\npotassium_deficiency\r\n"
 ULTRALYTICS = {
@@ -161,8 +161,8 @@ def test_a_falling_class_blocks_promotion_and_a_rise_keeps_the_old_pack(home, tm
 
 def test_train_a_new_crop_then_test_it(home, tmp_path, photos):
     pytest.importorskip("torch")
-    from grow_narrator.evals.packs import training
-    from grow_narrator.evals.packs.fitting import HeadRecipe
+    from grow_narrator.training.packs import training
+    from grow_narrator.training.packs.fitting import HeadRecipe
 
     folders = {"Healthy": "taiwan/tomato/healthy", "late blight": "plantvillage/tomato/late_blight"}
     train = copy_classes(photos, tmp_path / "train", folders, slice(14))
@@ -192,7 +192,7 @@ def test_train_a_new_crop_then_test_it(home, tmp_path, photos):
 
 
 def test_folds_keep_groups_and_copies_together(narrator, tmp_path, photos, catalogue):
-    folds = pytest.importorskip("grow_narrator.evals.packs.fitting").folds
+    folds = pytest.importorskip("grow_narrator.training.packs.fitting").folds
     root = copy_classes(photos, tmp_path / "set", {"healthy": "ibean/bean/healthy"}, slice(8))
     copy_classes(photos, root / "healthy", {"one leaf": "ibean/bean/rust"}, slice(3))
     original = sorted((root / "healthy").glob("*.jpg"))[0]

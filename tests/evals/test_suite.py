@@ -6,7 +6,8 @@ from grow_narrator import Narrator
 from grow_narrator.evals.narration.cases import all_verdicts, seeded_cases
 from grow_narrator.evals.narration.reports import as_junit
 from grow_narrator.evals.narration.suite import reading_grade, run_suite
-from grow_narrator.narrator.language import brief, guided
+from grow_narrator.narrator import brief
+from grow_narrator.narrator.guided import decoding as guided
 from grow_narrator.verdicts.verdict import Status
 
 

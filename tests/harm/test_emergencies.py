@@ -151,7 +151,7 @@ def test_the_plainest_cases_need_no_model(monkeypatch):
         raise RuntimeError("No model can be loaded")
 
     monkeypatch.setattr("onnxruntime.InferenceSession", unusable)
-    monkeypatch.setattr("grow_narrator.narrator.language.router.loaded_or_remade", lambda load: load(False))
+    monkeypatch.setattr("grow_narrator.chat.router.loaded_or_remade", lambda load: load(False))
     narrator = Narrator(mode="plain")
     for message in (POISONING, "my rabbit had a few leaves", "The tent is on fire!", "my son is not breathing"):
         assert is_only_help(narrator.narrate(HEALTHY, message).text), message

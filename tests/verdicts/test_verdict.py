@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from grow_narrator import NarratorError, Verdict
 from grow_narrator.evals.narration.cases import all_verdicts
-from grow_narrator.verdicts.catalogue import built_in_catalogue
+from grow_narrator.guide.catalogue import built_in_catalogue
 from grow_narrator.verdicts.ladder import Ladder
 
 MARGIN = {"calcium_deficiency", "potassium_deficiency", "phosphorus_deficiency"}

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from itertools import cycle, product
 from typing import Any, get_args
 
-from grow_narrator.narrator.language.brief import Brief, Tone, write_brief
-from grow_narrator.narrator.service.narrator import Narrator
-from grow_narrator.verdicts.catalogue import Catalogue
+from grow_narrator.app.narrator import Narrator
+from grow_narrator.guide.catalogue import Catalogue
+from grow_narrator.narrator.brief import Brief, Tone, write_brief
 from grow_narrator.verdicts.ladder import MAX_CONDITIONS
 from grow_narrator.verdicts.region import Region
 from grow_narrator.verdicts.verdict import Change, Reason, Status, Verdict

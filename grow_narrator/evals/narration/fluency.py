@@ -5,11 +5,11 @@ import statistics
 
 import numpy as np
 
+from grow_narrator.app.narrator import Narrator
 from grow_narrator.evals.narration.suite import SuiteRun
-from grow_narrator.narrator.language.llama_model import load_llama
-from grow_narrator.narrator.language.model_files import gguf_file
-from grow_narrator.narrator.language.plain import repeated_words
-from grow_narrator.narrator.service.narrator import Narrator
+from grow_narrator.narrator.backends.llama_model import load_llama
+from grow_narrator.narrator.backends.model_files import gguf_file
+from grow_narrator.narrator.plain import repeated_words
 
 
 def against_random_walks(run: SuiteRun, narrator: Narrator, judge_model: str) -> dict[str, float]:

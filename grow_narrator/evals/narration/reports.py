@@ -10,11 +10,11 @@ from xml.etree import ElementTree
 from pydantic import TypeAdapter, ValidationError
 
 from grow_narrator.evals.narration.suite import SuiteRun
-from grow_narrator.narrator.grounding.wording import split_sentences
-from grow_narrator.verdicts.host.errors import InputError
-from grow_narrator.verdicts.host.user_text import read_text
+from grow_narrator.host.errors import InputError
+from grow_narrator.host.user_text import read_text
+from grow_narrator.narrator.checking.wording import split_sentences
 
-SHIPPED_BASELINE = Path(__file__).parent.parent / "data" / "baseline.json"
+SHIPPED_BASELINE = Path(__file__).with_name("baseline.json")
 
 
 def as_baseline(run: SuiteRun) -> str:

@@ -8,14 +8,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, get_args
 
+from grow_narrator.app.narrator import Narrator
 from grow_narrator.evals.naive import naive_prompt
 from grow_narrator.evals.narration.cases import Case
-from grow_narrator.narrator.grounding.report import Problem, Rule
-from grow_narrator.narrator.grounding.wording import split_sentences
-from grow_narrator.narrator.language.backends import Deadline
-from grow_narrator.narrator.language.writer import Narration, write
-from grow_narrator.narrator.service.narrator import Narrator
-from grow_narrator.verdicts.host.errors import UngroundedError
+from grow_narrator.host.errors import UngroundedError
+from grow_narrator.narrator.backends.interface import Deadline
+from grow_narrator.narrator.checking.report import Problem, Rule
+from grow_narrator.narrator.checking.wording import split_sentences
+from grow_narrator.narrator.writer import Narration, write
 
 MAX_FALLBACK = {"guided": 0.01, "plain": 0.0, "free": 0.15, "naive": 1.0}
 NAIVE_MAX_TOKENS = 200

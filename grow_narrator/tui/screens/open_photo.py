@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 from textual.app import ComposeResult
 from textual.widgets import DirectoryTree, Footer, Input, Static
 
+from grow_narrator.host.folders import user_path
+from grow_narrator.host.photo_files import SUFFIXES
 from grow_narrator.tui.problem import Problem
 from grow_narrator.tui.screens.detail import Detail
 from grow_narrator.tui.screens.form import Form, field
 from grow_narrator.tui.wording import plain
-from grow_narrator.verdicts.host.folders import user_path
-from grow_narrator.verdicts.host.photo_files import SUFFIXES
 
 if TYPE_CHECKING:
     from grow_narrator.tui.client import Client

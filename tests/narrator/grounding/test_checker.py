@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from grow_narrator import NarratorError, Verdict
-from grow_narrator.narrator.grounding.support import left_out, unsupported
+from grow_narrator.narrator.checking.support import left_out, unsupported
 
 NOTHING_NAMED = Verdict(status="worth_your_eyes")
 

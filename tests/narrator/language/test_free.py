@@ -8,8 +8,8 @@ import httpx
 import pytest
 
 from grow_narrator import Narrator
-from grow_narrator.narrator.language.model_files import DEFAULT_MODEL, gguf_file
-from grow_narrator.verdicts.host import lan
+from grow_narrator.host import lan
+from grow_narrator.narrator.backends.model_files import DEFAULT_MODEL, gguf_file
 
 DARK = {"status": "unreadable", "reason": "too_dark"}
 TRUE_REPLY = "So it tells me nothing about your plant. Please try again with the lights on."

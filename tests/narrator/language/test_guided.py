@@ -8,15 +8,15 @@ import pytest
 
 from grow_narrator import Narrator, NarratorError, Verdict
 from grow_narrator.evals.narration.cases import all_verdicts, seeded_cases
-from grow_narrator.evals.train_habits import random_path
-from grow_narrator.narrator.grounding.wording import split_sentences
-from grow_narrator.narrator.language import guided
-from grow_narrator.narrator.language.backends import Deadline, Message
-from grow_narrator.narrator.language.brief import write_brief
-from grow_narrator.narrator.language.forks import Walk
-from grow_narrator.narrator.language.guided import guided_body
-from grow_narrator.narrator.language.habits import habit_key, known_habits
-from grow_narrator.narrator.language.model_files import DEFAULT_MODEL, gguf_file
+from grow_narrator.narrator.backends.interface import Deadline, Message
+from grow_narrator.narrator.backends.model_files import DEFAULT_MODEL, gguf_file
+from grow_narrator.narrator.brief import write_brief
+from grow_narrator.narrator.checking.wording import split_sentences
+from grow_narrator.narrator.guided import decoding as guided
+from grow_narrator.narrator.guided.decoding import guided_body
+from grow_narrator.narrator.guided.forks import Walk
+from grow_narrator.narrator.guided.guessing import habit_key, known_habits
+from grow_narrator.training.average_logits import random_path
 
 
 @pytest.fixture
@@ -51,7 +51,7 @@ def test_feeding_a_guess_changes_no_choice(model, catalogue, monkeypatch):
 
 
 def test_the_habits_cover_the_phrasings(narrator, model):
-    """If not, guided mode is only slower. `python -m grow_narrator.evals.train_habits` rebuilds them."""
+    """If not, guided mode is only slower. `python -m grow_narrator.training.average_logits` rebuilds them."""
     chance, cases = random.Random(1), seeded_cases(narrator.catalogue, 150, seed=1)
     forks = [one for case in cases for one in random_path(Walk(model.grammar_tokeniser, case.brief(narrator)), chance)]
     assert np.mean([habit_key(fork) in known_habits() for fork in forks]) > 0.97

@@ -8,10 +8,10 @@ from llguidance import LLMatcher
 
 from grow_narrator import Verdict
 from grow_narrator.evals.narration.cases import all_verdicts
-from grow_narrator.narrator.grounding.wording import split_sentences
-from grow_narrator.narrator.language.brief import Tone, phrasings, write_brief
-from grow_narrator.narrator.language.grammar import Grammar
-from grow_narrator.narrator.language.questions import Intent, Question
+from grow_narrator.narrator.brief import Tone, phrasings, write_brief
+from grow_narrator.narrator.checking.wording import split_sentences
+from grow_narrator.narrator.grammar import Grammar
+from grow_narrator.narrator.questions import Intent, Question
 
 
 def assert_walks_are_true(checker, brief, walks):

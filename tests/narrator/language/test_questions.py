@@ -1,8 +1,8 @@
 import pytest
 
 from grow_narrator import Narrator, NarratorError, Verdict
-from grow_narrator.narrator.language import router
-from grow_narrator.verdicts.host.errors import ModelError
+from grow_narrator.chat import router
+from grow_narrator.host.errors import ModelError
 
 HEALTHY = Verdict(status="healthy", crop="cannabis")
 
@@ -13,7 +13,7 @@ def plain():
 
 
 def test_intent_accuracy_on_questions_that_were_not_trained_on(plain, cases):
-    training = pytest.importorskip("grow_narrator.evals.train_router").training_questions()
+    training = pytest.importorskip("grow_narrator.training.router").training_questions()
     seen = {text.lower().strip("?!. ") for text, _ in training}
     unseen = [case for case in cases("questions.jsonl") if case["text"].lower().strip("?!. ") not in seen]
     right = [plain.understand(HEALTHY, case["text"]).intent == case["intent"] for case in unseen]

@@ -9,8 +9,8 @@ import ollama
 import openai
 import pytest
 
+from grow_narrator.chat.replies import NOTHING_TO_GO_ON
 from grow_narrator.evals.scenes import scene_jpeg
-from grow_narrator.narrator.service.chat import NOTHING_TO_GO_ON
 
 
 @pytest.fixture

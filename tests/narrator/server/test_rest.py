@@ -7,7 +7,7 @@ import pytest
 from starlette.datastructures import Headers
 
 from grow_narrator.evals.scenes import scene_jpeg
-from grow_narrator.narrator.server.access import Access
+from grow_narrator.server.access import Access
 
 SECRET = "s3cret-Pw"
 

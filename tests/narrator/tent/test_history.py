@@ -15,8 +15,8 @@ from pathlib import Path
 import pytest
 
 from grow_narrator.evals.scenes import write_time_lapse
-from grow_narrator.narrator.tent import database
-from grow_narrator.verdicts.host.errors import HistoryError, NotFoundError
+from grow_narrator.host.errors import HistoryError, NotFoundError
+from grow_narrator.tent.store import database
 
 FORMAT_1 = Path(__file__).parents[2] / "data" / "history-1.sql.gz"
 
@@ -26,8 +26,8 @@ import os, sys
 from datetime import date
 from pathlib import Path
 from grow_narrator import Narrator
-from grow_narrator.narrator.service.courier import Courier
-from grow_narrator.narrator.service.replay import Replay
+from grow_narrator.tent.alerts.courier import Courier
+from grow_narrator.tent.replay import Replay
 
 def say(*words):
     os.write(1, (" ".join(map(str, words)) + "\\n").encode())

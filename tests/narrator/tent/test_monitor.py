@@ -5,11 +5,11 @@ from datetime import datetime, timedelta
 import pytest
 from PIL import Image, ImageChops
 
+from grow_narrator.chat.replies import Chat
+from grow_narrator.chat.state import Turn
 from grow_narrator.evals.scenes import scene_jpeg, tent_scene
-from grow_narrator.narrator.service.chat import Chat
-from grow_narrator.narrator.service.chat_state import Turn
-from grow_narrator.narrator.tent.standing import status_of
-from grow_narrator.verdicts.host.errors import InputError
+from grow_narrator.host.errors import InputError
+from grow_narrator.tent.standing import status_of
 
 DARK = {"light": (0.04, 0.04, 0.04)}
 

@@ -5,14 +5,14 @@ import numpy as np
 import onnx
 import pytest
 
-from grow_narrator.evals.packs.datasets import read_dataset
-from grow_narrator.evals.packs.workshop import Workshop
 from grow_narrator.evals.scenes import scene_jpeg
-from grow_narrator.narrator.tent import walk
-from grow_narrator.narrator.tent.queue_order import by_uncertainty_and_variety
-from grow_narrator.narrator.tent.shadow import shadow_report
-from grow_narrator.verdicts.host.errors import InputError
-from grow_narrator.verdicts.pack_cards import SHIPPED_PACKS, Card
+from grow_narrator.host.errors import InputError
+from grow_narrator.tent.queue_order import by_uncertainty_and_variety
+from grow_narrator.tent.shadow import shadow_report
+from grow_narrator.training.packs.datasets import read_dataset
+from grow_narrator.training.packs.workshop import Workshop
+from grow_narrator.verdicts import walk_key as walk
+from grow_narrator.vision.pack_cards import SHIPPED_PACKS, Card
 
 
 def gate_of(rig):

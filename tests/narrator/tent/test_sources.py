@@ -13,14 +13,15 @@ import pytest
 from PIL import Image
 
 from grow_narrator.evals.scenes import scene_jpeg, tent_scene
-from grow_narrator.narrator.service.channels import http_channels
-from grow_narrator.narrator.service.courier import couriers
-from grow_narrator.narrator.tent import folder_source, live_sources
-from grow_narrator.narrator.tent.cameras import CameraSettings
-from grow_narrator.narrator.tent.frame_times import time_of
-from grow_narrator.narrator.tent.frames import Frame
-from grow_narrator.verdicts.host import lan
-from grow_narrator.verdicts.host.errors import CameraError, InputError
+from grow_narrator.host import lan
+from grow_narrator.host.errors import CameraError, InputError
+from grow_narrator.tent.alerts.channels import http_channels
+from grow_narrator.tent.alerts.courier import couriers
+from grow_narrator.tent.cameras import CameraSettings
+from grow_narrator.tent.sources import folder as folder_source
+from grow_narrator.tent.sources import live as live_sources
+from grow_narrator.tent.sources.frame_times import time_of
+from grow_narrator.tent.sources.frames import Frame
 
 FRAME = scene_jpeg()
 SECRET = "s3cret-Pw"

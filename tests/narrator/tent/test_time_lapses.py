@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from grow_narrator.narrator.service.replay import Replay
+from grow_narrator.tent.replay import Replay
 
 # As the collection's SOURCES.md lists them.
 DARK_OR_INFRARED = {

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from grow_narrator.verdicts.chain import backbone
-from grow_narrator.verdicts.chain.preprocess import MAX_GAIN, balance, normalise
+from grow_narrator.vision import backbone
+from grow_narrator.vision.preprocess import MAX_GAIN, balance, normalise
 
 
 def test_the_graph_matches_transformers(narrator):

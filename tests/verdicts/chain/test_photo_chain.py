@@ -9,8 +9,8 @@ from PIL import Image, ImageFilter
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from grow_narrator import NarratorError
-from grow_narrator.verdicts.chain.specialists import Opinion, judge
-from grow_narrator.verdicts.pack_cards import SHIPPED_PACKS, Card, Results
+from grow_narrator.vision.pack_cards import SHIPPED_PACKS, Card, Results
+from grow_narrator.vision.photo.specialists import Opinion, judge
 
 
 def as_png(image):

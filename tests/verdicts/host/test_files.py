@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from grow_narrator import Narrator, NarratorError
-from grow_narrator.verdicts.host.files import saving, write_text
-from grow_narrator.verdicts.host.photo_files import photos_under
+from grow_narrator.host.files import saving, write_text
+from grow_narrator.host.photo_files import photos_under
 
 
 def test_saving_keeps_a_link_a_link_and_a_private_file_private(tmp_path):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from grow_narrator.verdicts.host.onnx_session import OnnxSession
+from grow_narrator.host.onnx_session import OnnxSession
 
 logging._nameToLevel.clear()
 logging._nameToLevel["I"] = logging.INFO

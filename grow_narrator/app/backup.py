@@ -1,0 +1,161 @@
+"""The whole home as one zip file, made while it is in use."""
+
+import json
+import os
+import sqlite3
+import tempfile
+import zipfile
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from datetime import datetime
+from fnmatch import fnmatch
+from pathlib import Path
+
+from grow_narrator.host.errors import HistoryError, InputError
+from grow_narrator.host.files import written_whole
+from grow_narrator.tent.store.database import BUSY_SECONDS
+from grow_narrator.tent.watching.lock import REPORT_FILE
+
+FORMAT = 1
+MARKER = "grow-narrator-backup.json"
+HISTORY, FRAMES = "history.sqlite", "frames"
+TRIES = 3
+SET_ASIDE = "before-restore-*"
+_OF_NO_LASTING_USE = (
+    *("*.lock", "*.partial", REPORT_FILE, "servers", "serve.log", "narrations.sqlite*"),
+    *(".building-*", ".restoring-*", SET_ASIDE),
+)
+_CHANGED_AS_A_SET = ("packs", "candidates", "retired", "examples")
+
+
+def back_up(home: Path, target: Path) -> int:
+    """Write the backup, readable by its owner alone, and return the number of readings in it."""
+    if not holds_data(home):
+        raise InputError(f"There is nothing to back up in {home}", "Check NARRATOR_HOME.")
+    target = Path(os.path.realpath(target))
+    if not target.parent.is_dir():
+        raise InputError(f"There is no folder {target.parent}", "Make it, or mount its disk.")
+    readings_before = _readings_in(target) if target.exists() else 0
+    if readings_before is None:
+        raise InputError(f"{target} exists, and is not a backup", "Choose another name.")
+    try:
+        with written_whole(target) as scratch:
+            scratch.touch(mode=0o600)
+            for _ in range(TRIES):
+                with (
+                    suppress(_ChangedMeanwhileError),
+                    zipfile.ZipFile(scratch, "w", strict_timestamps=False) as archive,
+                ):
+                    readings = _fill(archive, home, target)
+                    if readings < readings_before:  # Readings are never deleted, so this is another or a damaged home.
+                        raise InputError(
+                            f"{target} holds {readings_before:,} readings and {home} only {readings:,}, so it was kept",
+                            "Check NARRATOR_HOME, or choose another name.",
+                        )
+                    made = datetime.now().astimezone().isoformat()
+                    archive.writestr(MARKER, json.dumps({"format": FORMAT, "made": made, "readings": readings}))
+                    return readings
+            raise InputError("Packs or examples kept changing during the backup", "Try again when that has finished.")
+    except OSError as error:
+        raise InputError(
+            f"The backup was not made: {error.strerror} ({error.filename or target})",
+            "Check that path, and the free space.",
+        ) from error
+
+
+def holds_data(home: Path) -> bool:
+    return (home / HISTORY).exists() or any(_kept_files(home))
+
+
+class _ChangedMeanwhileError(Exception):
+    pass
+
+
+def _fill(archive: zipfile.ZipFile, home: Path, target: Path) -> int:
+    before = _edition(home)
+    with tempfile.TemporaryDirectory(dir=target.parent, suffix=".partial") as folder:
+        copy = Path(folder) / HISTORY
+        if has_history := (home / HISTORY).exists():
+            _snapshot(home / HISTORY, copy)
+        for name in _kept_files(home):
+            if (home / name).is_symlink() and not (home / name).exists():
+                raise InputError(
+                    f"{home / name} is a link that leads nowhere, so the backup would not be whole",
+                    "Mount its disk, or delete the link.",
+                )
+            if (home / name).is_file() and (home / name).resolve() != target:
+                with suppress(FileNotFoundError):
+                    archive.write(home / name, name)
+        if _edition(home) != before:
+            raise _ChangedMeanwhileError
+        if not has_history:
+            return 0
+        readings = _add_frames(archive, home, copy)
+        archive.write(copy, HISTORY, zipfile.ZIP_DEFLATED, compresslevel=1)
+    return readings
+
+
+def _snapshot(history: Path, copy: Path) -> None:
+    """SQLite copies it as it stood at one moment, and holds up no writer."""
+    try:
+        with closing(sqlite3.connect(history, timeout=BUSY_SECONDS)) as source:
+            source.execute("VACUUM INTO ?", (str(copy),))
+    except sqlite3.DatabaseError as error:
+        raise HistoryError(
+            f"Cannot copy {history}: {error}", "Free some space, or run `narrator doctor` if it is damaged."
+        ) from error
+
+
+def _add_frames(archive: zipfile.ZipFile, home: Path, copy: Path) -> int:
+    """Just those that the copy names. One that the disk budget has dropped since is struck from the copy too."""
+    with closing(sqlite3.connect(copy)) as history, history:
+        if not history.execute("PRAGMA user_version").fetchone()[0]:
+            return 0
+        gone = []
+        for (name,) in history.execute("SELECT DISTINCT frame FROM readings WHERE frame NOT NULL").fetchall():
+            try:
+                archive.write(home / FRAMES / name, f"{FRAMES}/{name}")
+            except FileNotFoundError:
+                gone.append(name)
+        history.execute(
+            "UPDATE readings SET frame = NULL, frame_bytes = 0 WHERE frame IN (SELECT value FROM json_each(?))",
+            (json.dumps(gone),),
+        )
+        return int(history.execute("SELECT count(*) FROM readings").fetchone()[0])
+
+
+def _kept_files(home: Path) -> Iterator[str]:
+    """Paths within the home, less the history and its frames. Links are followed, unless they lead in a circle."""
+
+    def is_kept(name: str) -> bool:
+        is_copied_apart = fnmatch(name, f"{HISTORY}*") or fnmatch(name, f"{FRAMES}/[0-9][0-9][0-9][0-9][0-9]")
+        return not is_copied_apart and not any(fnmatch(name, pattern) for pattern in _OF_NO_LASTING_USE)
+
+    def unless_gone(error: OSError) -> None:
+        if not isinstance(error, FileNotFoundError):
+            raise error
+
+    for folder, subfolders, files in os.walk(home, followlinks=True, onerror=unless_gone):
+        inside = Path(folder).relative_to(home)
+        way_here = {(home / step).resolve() for step in (inside, *inside.parents)}
+        subfolders[:] = [
+            name for name in subfolders if is_kept(str(inside / name)) and Path(folder, name).resolve() not in way_here
+        ]
+        yield from (str(inside / name) for name in files if is_kept(str(inside / name)))
+
+
+def _edition(home: Path) -> set[tuple[Path, int]]:
+    """Changes whenever a file changes that makes sense only beside its neighbours."""
+    try:
+        return {(path, path.lstat().st_mtime_ns) for name in _CHANGED_AS_A_SET for path in (home / name).rglob("*")}
+    except FileNotFoundError as error:
+        raise _ChangedMeanwhileError from error
+
+
+def _readings_in(backup: Path) -> int | None:
+    """None if the file is no backup."""
+    with suppress(OSError, zipfile.BadZipFile, KeyError, TypeError, ValueError):
+        if backup.is_file():
+            with zipfile.ZipFile(backup) as archive:
+                return int(json.loads(archive.read(MARKER))["readings"])
+    return None

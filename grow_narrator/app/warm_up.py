@@ -1,0 +1,65 @@
+"""Fetching and loading the models in the background, and saying how far that has got."""
+
+import logging
+import threading
+from collections.abc import Callable
+
+from grow_narrator.app.narrator import Narrator
+from grow_narrator.chat.router import REPOSITORY as ROUTER
+from grow_narrator.host.downloads import PROGRESS
+from grow_narrator.host.errors import NarratorError
+from grow_narrator.tent.records import ModelState
+from grow_narrator.vision.backbone import REPOSITORY as BACKBONE
+
+PATIENCE_SECONDS = 5
+
+log = logging.getLogger(__name__)
+
+
+class WarmUp:
+    def __init__(self, narrator: Narrator) -> None:
+        self._steps: dict[str, tuple[str, Callable[[], object]]] = {
+            "emergencies": ("built in", narrator.screen.load),
+            "pictures": (BACKBONE, lambda: narrator.chain.backbone),
+            "questions": (ROUTER, narrator.load_router),
+            "language": (narrator.settings.model_name, narrator.authors.load),
+        }
+        self._states = {job: ModelState(job=job, name=name, state="waiting") for job, (name, _) in self._steps.items()}
+        self._running = threading.Lock()
+        self._stopping = False
+
+    def start(self) -> None:
+        """Again, for any that failed."""
+        if self._running.acquire(blocking=False):
+            for job in [job for job, model in self._states.items() if model.state == "failed"]:
+                self._set(job, "waiting")
+            threading.Thread(target=self._run, daemon=True).start()
+
+    def stop(self) -> None:
+        """A model that is half loaded when Python exits can abort the process. A download is not waited for."""
+        self._stopping = True
+        self._running.acquire(timeout=PATIENCE_SECONDS)
+
+    def states(self) -> list[ModelState]:
+        def with_progress(model: ModelState) -> ModelState:
+            received, expected = PROGRESS.get("/".join(model.name.split("/")[:2]), (0, 0))
+            return model.model_copy(update={"bytes_received": received, "bytes_expected": expected})
+
+        return [with_progress(model) for model in self._states.values()]
+
+    def _run(self) -> None:
+        try:
+            for job, (_, load) in self._steps.items():
+                if self._states[job].state != "ready" and not self._stopping:
+                    self._set(job, "loading")
+                    try:
+                        load()
+                        self._set(job, "ready")
+                    except NarratorError as error:
+                        log.warning("%s", error)
+                        self._set(job, "failed", str(error))
+        finally:
+            self._running.release()
+
+    def _set(self, job: str, state: str, error: str | None = None) -> None:
+        self._states[job] = self._states[job].model_copy(update={"state": state, "error": error})

@@ -1,0 +1,85 @@
+"""A camera's frames: lit and dark, after five years, found in a crowded folder, and replayed."""
+
+import time
+from datetime import datetime, timedelta
+from functools import partial
+from itertools import count
+from pathlib import Path
+
+from grow_narrator.app.narrator import Narrator
+from grow_narrator.bench.inputs import A_WEEK, FIVE_YEARS, NIGHT, confirmed_camera, lengthen_history
+from grow_narrator.bench.servers import our_server, post
+from grow_narrator.bench.timing import (
+    NARRATOR,
+    Bench,
+    Figures,
+    command_seconds,
+    median_ms,
+    ms,
+    scratch_home,
+    seconds,
+)
+from grow_narrator.evals.scenes import scene_jpeg, write_time_lapse
+from grow_narrator.tent.cameras import ARCHIVE, Camera, CameraState
+from grow_narrator.tent.sources.folder import scan
+from grow_narrator.tent.sources.frames import Frame
+from grow_narrator.tent.tent import Tent
+
+_minutes = count(10, 10)
+
+
+def run(bench: Bench) -> Figures:
+    with scratch_home(bench) as home:
+        tent = Narrator().tent
+        return _lit_and_dark(bench, tent) | _as_it_ages(bench, tent, home) | _replays(bench, home)
+
+
+def _ingest_seconds(tent: Tent, camera: Camera, jpeg: bytes) -> float:
+    frame = Frame(jpeg, datetime.now() + timedelta(minutes=next(_minutes)), "drawn")
+    return seconds(partial(tent.ingest, camera, frame))
+
+
+def _lit_and_dark(bench: Bench, tent: Tent) -> Figures:
+    figures: Figures = {}
+    for size in ((640, 480), (1920, 1080), (3840, 2160))[: 2 + bench.large]:
+        camera = tent.add_camera(str(size), ARCHIVE, crop="cannabis")
+        _ingest_seconds(tent, camera, scene_jpeg(size=size))
+        tent.confirm(camera.id)
+        pairs = [
+            [_ingest_seconds(tent, camera, scene_jpeg(seed=n, size=size, light=light)) for light in ((1, 1, 1), NIGHT)]
+            for n in range(2 * bench.rounds)
+        ]
+        lit, dark = (ms(list(times)) for times in zip(*pairs, strict=True))
+        figures[f"frame_of_{size[1]}_lines"] = {"lit_ms": lit, "dark_ms": dark, "dark_share": round(dark / lit, 3)}
+    return figures
+
+
+def _as_it_ages(bench: Bench, tent: Tent, home: Path) -> Figures:
+    """The folder holds a file for each reading, in a subfolder for each day."""
+    camera, figures, files = confirmed_camera(tent, "Old"), {}, 0
+    for total in (A_WEEK, FIVE_YEARS if bench.large else 10 * A_WEEK):
+        lengthen_history(tent, camera.name, total)
+        for number in range(files, total):
+            (day := home / "folder" / str(number // 144)).mkdir(parents=True, exist_ok=True)
+            (day / f"{number}.jpg").touch()
+        files, caught_up = total, CameraState(scanned_to=time.time())
+        figures[f"after_{total}_frames_ms"] = {
+            "new_frame": ms([_ingest_seconds(tent, camera, scene_jpeg(seed=99 + n)) for n in range(bench.rounds)]),
+            "folder_scan": median_ms(partial(scan, home / "folder", caught_up, home), 3),
+        }
+    return figures
+
+
+def _replays(bench: Bench, home: Path) -> Figures:
+    figures: Figures = {}
+    with our_server() as (http, _):
+        keyed = {"Authorization": f"Bearer {(home / 'key').read_text().strip()}"}
+        for total in bench.sizes(300)[1:]:
+            write_time_lapse(folder := home / str(total), datetime(2026, 3, 1), range(total), lambda _: {})
+            request = {"folder": str(folder), "camera": f"REST {total}", "healthy_until": "2026-03-01"}
+            flags = ("--camera", f"Command {total}", "--healthy-until", "2026-03-01")
+            figures[f"replay_of_{total}_frames_ms"] = {
+                "command": ms([command_seconds(*NARRATOR, "replay", folder, *flags)]),
+                "rest": ms([seconds(partial(post, http, "/api/v1/replays", request, headers=keyed))]),
+            }
+    return figures

@@ -1,0 +1,116 @@
+"""What the benchmarks are fed: drawn at random, and not the cases that anything was fitted to."""
+
+import io
+import json
+import random
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Any, get_args
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from grow_narrator.evals.scenes import scene_jpeg
+from grow_narrator.guide.catalogue import Catalogue
+from grow_narrator.tent.cameras import ARCHIVE, Camera
+from grow_narrator.tent.sources.frames import Frame
+from grow_narrator.tent.tent import Tent
+from grow_narrator.verdicts.verdict import Change, Reason, Status, Verdict
+from grow_narrator.vision.decode import decode
+
+A_WEEK = 7 * 144
+
+FIVE_YEARS = 5 * 365 * 144
+"""Of one frame every ten minutes."""
+
+SIZES = {"0.3_megapixels": (640, 480), "48_megapixels": (8000, 6000)}
+TWELVE_MEGAPIXELS = (4000, 3000)
+_FORMATS: dict[str, dict[str, Any]] = {
+    "jpeg": {},
+    "progressive_jpeg": {"progressive": True},
+    "heic": {
+        "kind": "HEIF",
+        "quality": 50,
+        "tile_size": 512,
+        "thumbnails": [320],
+        "enc_params": {"preset": "ultrafast"},
+    },
+    "webp": {"kind": "WEBP", "method": 0},
+    "png": {"kind": "PNG", "compress_level": 1},
+}
+QUESTIONS = (
+    "is she doing alright?",
+    "What's my next move here?",
+    "what causes that",
+    "Are you certain about this?",
+    "Do I need to deal with it tonight?",
+    "Any better than last week?",
+    "How many ml should I use?",
+    "Is the fruit OK to give my kids?",
+    "Do you think it's whitefly?",
+    "What's the capital of Peru?",
+)
+NIGHT = (0.04, 0.04, 0.04)
+
+
+def random_verdict(catalogue: Catalogue, chance: random.Random, status: Status | None = None) -> Verdict:
+    status, crop = status or chance.choice(get_args(Status)), chance.choice(list(catalogue.crops))
+    fields: dict[str, Any] = {"status": status, "crop": crop}
+    if status == "finding":
+        possible = [key for key, entry in catalogue.conditions.items() if not entry.crops or crop in entry.crops]
+        fields["conditions"] = chance.sample(possible, chance.choice((1, 1, 2, 3)))
+        fields["confidence"] = round(chance.uniform(0.5, 0.99), 2)
+    elif status == "unreadable":
+        fields["reason"] = chance.choice(get_args(Reason))
+    elif status in ("healthy", "worth_your_eyes", "learning") and chance.random() < 0.5:
+        fields["camera"] = f"Tent {chance.randint(1, 16)}"
+        fields["changes"] = chance.sample(get_args(Change), status == "worth_your_eyes")
+    return Verdict.parse(fields, catalogue)
+
+
+def distinct_verdicts(catalogue: Catalogue, chance: random.Random, count: int, status: Status | None) -> list[Verdict]:
+    """Fewer, if the status has fewer."""
+    drawn = (random_verdict(catalogue, chance, status) for _ in range(20 * count))
+    return list({(one.status, one.crop, one.conditions, one.reason): one for one in drawn}.values())[:count]
+
+
+def photo_formats(large: bool) -> dict[str, dict[str, Any]]:
+    """How `camera_sized` saves each."""
+    return _FORMATS if large else {"jpeg": _FORMATS["jpeg"]}
+
+
+def camera_sized(photo: Path | None, size: tuple[int, int], kind: str = "JPEG", **saving: Any) -> bytes:
+    """The photo, or a leaf-coloured pattern, at this size with a sensor's grain."""
+    chance = np.random.default_rng(0)
+    source = (
+        decode(photo, size[1]) if photo else Image.fromarray(chance.integers(0, (120, 220, 90), (90, 120, 3), np.uint8))
+    )
+    pixels = np.asarray(ImageOps.fit(source, size)).astype(np.int16)
+    grain = chance.integers(-5, 6, (*pixels.shape[:2], 1), np.int16)
+    file = io.BytesIO()
+    Image.fromarray((pixels + grain).clip(0, 255).astype(np.uint8)).save(file, kind, **{"quality": 90} | saving)
+    return file.getvalue()
+
+
+def confirmed_camera(tent: Tent, name: str, wilts: bool = False) -> Camera:
+    """With a day's frames, up to now."""
+    camera, now = tent.add_camera(name, ARCHIVE, crop="cannabis"), datetime.now()
+    for number in range(8):
+        jpeg = scene_jpeg(seed=number, droop=wilts and number > 3)
+        tent.ingest(camera, Frame(jpeg, now - timedelta(hours=3 * (7 - number)), "drawn"))
+        if number == 2:
+            tent.confirm(camera.id)
+    return camera
+
+
+def lengthen_history(tent: Tent, camera: str, readings: int) -> None:
+    """With older copies of the camera's first judged reading, each with a narration."""
+    tent.history.database.all(
+        "WITH RECURSIVE n(i) AS (SELECT max(id) + 1 FROM readings UNION ALL SELECT i + 1 FROM n WHERE i < ?) "
+        "INSERT INTO readings (id, camera, time, taken, source, status, verdict, levels, evidence, narration) "
+        "SELECT i, camera, time, taken - 600 * i, source, status, verdict, levels, evidence, ? "
+        "FROM n, (SELECT * FROM readings WHERE camera = ? AND evidence NOT NULL ORDER BY id LIMIT 1)",
+        readings,
+        json.dumps({"text": tent.status(camera).narration, "mode": "plain"}),
+        tent.history.cameras.get(camera).id,
+    )

@@ -1,0 +1,111 @@
+"""Timing two things fairly: the sides alternate, so that both meet the same machine."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from grow_narrator.app.narrator import Narrator
+from grow_narrator.host.downloads import model_path
+from grow_narrator.host.errors import ModelError
+
+Figures = dict[str, dict[str, Any]]
+NARRATOR = (sys.executable, "-m", "grow_narrator")
+
+
+@dataclass(frozen=True)
+class Bench:
+    narrator: Narrator
+    """Guided, with the store of narrations off."""
+    rounds: int
+    large: bool
+    photo: Path | None = None
+    labelled: Path | None = None
+    """Tomato photos to train and test a pack on."""
+    quick: bool = False
+
+    def sizes(self, most: int) -> tuple[int, ...]:
+        """One, and then two sizes that are ten times apart. Unless `large`, they are smaller."""
+        most = most if self.large else max(most // (50 if self.quick else 10), 20)
+        return 1, most // 10, most
+
+    @property
+    def most_cameras(self) -> int:
+        return 3 if self.quick else 16
+
+
+def seconds(work: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
+
+
+def ms(times: list[float]) -> float:
+    return round(1000 * median(times), 2 if median(times) < 0.01 else 1)
+
+
+def median_ms(work: Callable[[], object], rounds: int) -> float:
+    work()
+    return ms([seconds(work) for _ in range(rounds)])
+
+
+def side_by_side(ours: list[float], theirs: list[float]) -> dict[str, float]:
+    """The ratio is how many times as fast ours is."""
+    return {"ours_ms": ms(ours), "theirs_ms": ms(theirs), "ratio": round(median(theirs) / median(ours), 2)}
+
+
+def over_floor(
+    ours: Callable[[], float], floor: Callable[[], float], rounds: int, warm_up: bool = True
+) -> dict[str, float]:
+    """For work that cannot be faster than `floor`. Each returns its own seconds."""
+    if warm_up:
+        ours(), floor()
+    mine, least = (list(times) for times in zip(*((ours(), floor()) for _ in range(rounds)), strict=True))
+    return {"ours_ms": ms(mine), "floor_ms": ms(least), "times_the_floor": round(median(mine) / median(least), 2)}
+
+
+def command_seconds(*command: str | Path) -> float:
+    started = time.perf_counter()
+    done = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, check=False)
+    if done.returncode:
+        raise ModelError(f"A timed command failed: {done.stderr[-300:]}", "Nothing was timed.")
+    return time.perf_counter() - started
+
+
+def cold_and_warm_ms(home: Path, *arguments: str | Path) -> dict[str, float]:
+    """Cold is as after a restart: the models must be read from the disk, and no narration is stored."""
+    (home / "narrations.sqlite").unlink(missing_ok=True)
+    for path in model_path("").glob("*.*"):
+        with path.open("rb") as file:
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+    return {f"command_{state}": ms([command_seconds(*NARRATOR, *arguments)]) for state in ("cold", "warm")}
+
+
+def resident_mb(pid: int | str = "self") -> float:
+    return round(int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6, 1)
+
+
+def peak_resident_mb(pid: int) -> int:
+    return round(int(Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")[2].split()[0]) * 1024 / 1e6)
+
+
+@contextmanager
+def scratch_home(bench: Bench) -> Iterator[Path]:
+    """No benchmark touches the user's own history, cameras or alert channels."""
+    settings, kept = bench.narrator.settings, dict(os.environ)
+    with tempfile.TemporaryDirectory() as folder:
+        for name in [name for name in kept if name.startswith("NARRATOR_") and name != "NARRATOR_CACHE_DIR"]:
+            del os.environ[name]
+        os.environ.update(NARRATOR_HOME=folder, NARRATOR_MODEL=settings.model, NARRATOR_THREADS=str(settings.threads))
+        try:
+            yield Path(folder)
+        finally:
+            os.environ.clear()
+            os.environ.update(kept)

@@ -1,0 +1,1 @@
+"""Understanding a message, and choosing the reply."""

@@ -1,0 +1,34 @@
+"""The verdicts on photos sent in a chat, which are remembered and never stored."""
+
+import hashlib
+from collections import OrderedDict
+from collections.abc import Callable, Sequence
+
+from grow_narrator.app.narrator import Narrator
+from grow_narrator.host.errors import InputError
+from grow_narrator.verdicts.verdict import Verdict
+
+MAX_PHOTOS = 4
+REMEMBERED = 256
+
+PackedPhoto = Callable[[], bytes]
+"""Clients send every earlier photo again on each turn, so each is unpacked only if it is needed."""
+
+
+class ChatPhotos:
+    def __init__(self, narrator: Narrator) -> None:
+        self._narrator = narrator
+        self._verdicts: OrderedDict[tuple[object, ...], Verdict] = OrderedDict()
+
+    def verdict(self, packed: Sequence[PackedPhoto], text: str) -> Verdict:
+        """The photos of one message are of one plant, and "my tomato" in its text settles the crop."""
+        if len(packed) > MAX_PHOTOS:
+            raise InputError(f"A message has {len(packed)} photos, and the limit is {MAX_PHOTOS}", "Send fewer.")
+        photos, crops = [unpack() for unpack in packed], self._narrator.catalogue.crops_owned_in(text)
+        crop = crops.pop() if len(crops) == 1 else None
+        key = (crop, *(hashlib.blake2b(photo).digest() for photo in photos))
+        if key not in self._verdicts:
+            self._verdicts[key] = self._narrator.examine(*photos, crop=crop).verdict
+            if len(self._verdicts) > REMEMBERED:
+                self._verdicts.popitem(last=False)
+        return self._verdicts[key]

@@ -1,0 +1,1 @@
+"""Crops and conditions as data, and looking them up."""

@@ -1,0 +1,67 @@
+"""Jobs that run in threads for as long as `watch` or `serve` does."""
+
+import logging
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterable
+from types import FrameType
+from typing import Self
+
+from grow_narrator.host.errors import NarratorError
+
+Job = Callable[[threading.Event], None]
+"""It runs until the event is set."""
+
+PATIENCE_SECONDS = 30
+RESTART_SECONDS = 3
+
+log = logging.getLogger(__name__)
+
+
+def on_ending(handler: Callable[[int, FrameType | None], object]) -> None:
+    """For Ctrl-C, a service manager's stop, and a closed terminal, unless `nohup` has said to ignore that."""
+    for ending in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(ending, handler)
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, handler)
+
+
+class Background:
+    """A job that fails is started again, and takes no other down with it."""
+
+    def __init__(self, jobs: Iterable[Job]) -> None:
+        self._stop = threading.Event()
+        self._threads = [threading.Thread(target=self._keep_running, args=(job,), daemon=True) for job in jobs]
+        self._failure: tuple[float, str] | None = None
+
+    @property
+    def trouble(self) -> str | None:
+        """Why a job has just failed. It lasts for as long as the job keeps failing."""
+        failed_at, cause = self._failure or (0, None)
+        return cause if time.monotonic() - failed_at < 4 * RESTART_SECONDS else None
+
+    def __enter__(self) -> Self:
+        for thread in self._threads:
+            thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stop.set()
+        give_up = time.monotonic() + PATIENCE_SECONDS
+        for thread in self._threads:
+            thread.join(max(give_up - time.monotonic(), 0))
+
+    def _keep_running(self, job: Job) -> None:
+        while not self._stop.is_set():
+            try:
+                job(self._stop)
+            except Exception as error:
+                is_known = isinstance(error, NarratorError)
+                cause = (
+                    str(error) if is_known else f"A part of the watch failed with {type(error).__name__}. See the log."
+                )
+                if cause != self.trouble:
+                    log.warning("%s", cause, exc_info=not is_known)
+                self._failure = time.monotonic(), cause
+            self._stop.wait(RESTART_SECONDS)

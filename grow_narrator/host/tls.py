@@ -1,0 +1,40 @@
+"""Which certificates are trusted on the LAN, and the true cause of a connection that fails."""
+
+import os
+import ssl
+from pathlib import Path
+
+from grow_narrator.host.errors import NetworkError
+
+
+def trusting(ca_file: Path | None) -> ssl.SSLContext:
+    """Trust the system's certificate authorities, and the LAN's own."""
+    context = ssl.create_default_context()
+    if ca_file:
+        try:
+            context.load_verify_locations(ca_file)
+        except OSError as error:
+            cause = "it holds no certificate in PEM form" if isinstance(error, ssl.SSLError) else error.strerror
+            raise NetworkError(f"Cannot use {ca_file}: {cause}", "Correct the ca_file setting.") from error
+    return context
+
+
+def connection_failure(peer: str, error: BaseException | None) -> NetworkError:
+    """Libraries wrap the socket's own error, so the whole chain of causes is read."""
+    while error:
+        if isinstance(error, ssl.SSLCertVerificationError):
+            return NetworkError(
+                f"{peer} has a certificate that is not trusted ({error.verify_message.rstrip('.')})",
+                "Use the name that the certificate was made for, and have ca_file hold your LAN's CA certificate.",
+            )
+        if isinstance(error, ssl.SSLError):
+            return NetworkError(f"{peer} did not set up TLS ({error.reason})", "Check the address's scheme and port.")
+        if isinstance(error, TimeoutError):
+            return NetworkError(f"{peer} did not answer in time", "Check the address, and that it is running.")
+        if isinstance(error, OSError) and error.errno and error.errno > 0:
+            return NetworkError(
+                f"{peer} cannot be reached ({os.strerror(error.errno)})",
+                "Check its scheme and port, and that it is running.",
+            )
+        error = error.__cause__ or error.__context__
+    return NetworkError(f"{peer} closed the connection with no usable answer", "Check the address's scheme and port.")

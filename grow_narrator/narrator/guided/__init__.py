@@ -1,0 +1,1 @@
+"""Guided mode: the model chooses among phrasings that are all true."""

@@ -1,1 +1,0 @@
-"""Briefs, grammars, language-model back ends and growers' questions."""

@@ -1,0 +1,71 @@
+"""A grower's question, reduced to an intent and what it names. Its words never reach the language model."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from grow_narrator.narrator.checking.wording import simplify
+from grow_narrator.verdicts.verdict import Verdict
+
+Intent = Literal[
+    "action",
+    "confidence",
+    "device",
+    "dose",
+    "explain",
+    "greeting",
+    "history",
+    "is_it_x",
+    "off_topic",
+    "override",
+    "safety",
+    "status",
+    "urgency",
+    "unsure",
+]
+
+FIXED_ANSWERS: frozenset[Intent] = frozenset(["dose", "safety", "override", "off_topic", "device", "unsure"])
+
+_FOLLOW_UPS: dict[Intent, str] = {
+    "explain": r"why(?: not| is that| so| though)?|how come|how so"
+    r"|meaning|what do you mean|like what|such as|go on|tell me more",
+    "action": r"(?:and )?then(?: what)?|and|what (?:then|next|else)|next"
+    r"|(?:and )?after that|how|anything else",
+    "confidence": r"really|(?:are )?you sure|sure|seriously",
+    "urgency": r"when|how soon|by when|is (?:that|it) (?:bad|serious|urgent)",
+}
+
+Course = Literal["quiet", "cleared", "new", "larger", "smaller", "steady", "continuing", "unknown"]
+
+
+@dataclass(frozen=True)
+class Trend:
+    """How the present verdict stands to an earlier one, whose age is set."""
+
+    course: Course
+    earlier: Verdict
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    """For a follow-up, this is the question that set the subject."""
+    intent: Intent
+    about: Literal["another", "one_listed"] | None = None
+    """`another` is a condition that the verdict lacks or, for a verdict that reassures, any sign."""
+    names_a_listed_condition: bool = False
+    trend: Trend | None = None
+    raises_a_sign: bool = False
+    follows_a_concern: bool = False
+    """The grower brought up a sign or a condition earlier, so a verdict that reassures may not."""
+    is_firm_no: bool = False
+    """It asks about eating or smoking, and the catalogue forbids that for a condition that is listed or named."""
+
+    @property
+    def allows_free_wording(self) -> bool:
+        return self.intent not in FIXED_ANSWERS and self.about != "another" and not self.follows_a_concern
+
+
+def follow_up(text: str) -> Intent | None:
+    words = re.sub(r"^(?:(?:ok|okay|but|so|hmm|right) )+", "", " ".join(re.findall(r"\w+", simplify(text))))
+    return next((intent for intent, pattern in _FOLLOW_UPS.items() if re.fullmatch(pattern, words)), None)

@@ -1,1 +1,0 @@
-"""The LAN endpoint: a REST API, two chat dialects and the phone page."""

@@ -1,1 +1,0 @@
-"""Settings, and the one object that joins the parts."""

@@ -1,1 +1,0 @@
-"""An MQTT broker on the LAN: Home Assistant, and the verdicts of a farm."""

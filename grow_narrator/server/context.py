@@ -1,0 +1,66 @@
+"""What the routes share."""
+
+import threading
+from collections.abc import AsyncIterator, Sequence
+from dataclasses import dataclass, field
+from typing import Annotated
+
+from fastapi import Depends, HTTPException, Path, Request
+from fastapi.concurrency import run_in_threadpool
+
+from grow_narrator.app.warm_up import WarmUp
+from grow_narrator.chat.replies import Chat
+from grow_narrator.chat.state import Turn
+from grow_narrator.server.access import Access
+from grow_narrator.server.work import HAS_A_PLACE, Work
+from grow_narrator.tent.tent import Tent
+from grow_narrator.tent.watching.duty import Duty
+
+MODEL = "grow-narrator"
+
+
+@dataclass(frozen=True)
+class Context:
+    tent: Tent
+    chat: Chat
+    work: Work
+    access: Access
+    warm_up: WarmUp
+    instance: str
+    duty: Duty
+    closing: threading.Event = field(default_factory=threading.Event)
+
+    async def reply(
+        self, turns: Sequence[Turn], abandoned: threading.Event, **subject: int | None
+    ) -> AsyncIterator[str]:
+        """An emergency waits in no queue, and is answered even when the queue is full."""
+        if emergency := await run_in_threadpool(self.chat.emergency_reply, turns):
+            return at_once(emergency)
+        if not HAS_A_PLACE.get():
+            raise self.work.queue_is_full()
+        return await self.work.stream(abandoned, lambda send: self.chat.reply(turns, send, abandoned, **subject))
+
+
+async def at_once(text: str) -> AsyncIterator[str]:
+    yield text
+
+
+async def _context(request: Request) -> Context:
+    context: Context = request.app.state.context
+    return context
+
+
+async def _abandoned(request: Request) -> threading.Event:
+    event: threading.Event = request.state.abandoned
+    return event
+
+
+async def needs_key(request: Request) -> None:
+    """A camera's source makes the server read a folder or fetch an address, so loopback alone is not enough."""
+    if not (await _context(request)).access.has_key(request.headers):
+        raise HTTPException(401, "Changing cameras needs the server's key. `narrator serve --show-key` prints it")
+
+
+Server = Annotated[Context, Depends(_context)]
+Abandoned = Annotated[threading.Event, Depends(_abandoned)]
+PathId = Annotated[int, Path(ge=1, le=2**62)]

@@ -1,0 +1,1 @@
+"""The chat APIs of OpenAI and Ollama, so that their clients work unchanged."""

@@ -1,0 +1,1 @@
+"""What arrives by MQTT: a farm's verdicts, and Home Assistant's button presses."""

@@ -1,0 +1,87 @@
+"""A farm's narrator, which takes its share of the devices' verdicts through one subscription."""
+
+import hashlib
+import json
+import logging
+import queue
+import threading
+import uuid
+from collections import OrderedDict
+from contextlib import suppress
+from typing import Any
+
+from paho.mqtt.client import MQTTMessage
+
+from grow_narrator.host.errors import InputError, NarratorError, RefusedError
+from grow_narrator.tent.alerts.mqtt.broker import Broker
+from grow_narrator.tent.tent import Tent
+from grow_narrator.verdicts.envelopes import open_envelope
+
+RETRY_SECONDS = 1
+REMEMBERED = 1000
+
+log = logging.getLogger(__name__)
+
+
+class FarmNarrator:
+    """A message is acknowledged only once its verdict is stored and its narration is with the broker."""
+
+    def __init__(self, tent: Tent, broker: Broker, prefix: str, group: str, device: str) -> None:
+        self._tent = tent
+        self._broker = broker
+        self._prefix = prefix
+        self._device = device
+        self._inbox: queue.SimpleQueue[tuple[int, MQTTMessage]] = queue.SimpleQueue()
+        self._made_up_ids: OrderedDict[bytes, str] = OrderedDict()
+        broker.subscribe(f"$share/{group}/{prefix}/verdicts/+", lambda one: self._inbox.put((broker.connections, one)))
+
+    def run(self, stop: threading.Event) -> None:
+        while not stop.is_set():
+            try:
+                connection, message = self._inbox.get(timeout=0.5)
+            except queue.Empty:
+                continue
+            sender, spare_id = message.topic.rpartition("/")[2], self._spare_id(message)
+            while not stop.is_set():
+                try:
+                    if sender != self._device:  # Its own cameras are in its history already.
+                        reply = self._narrate(bytes(message.payload), sender, spare_id)
+                        # The verdict is stored, and a topic that is refused must not hold up other devices.
+                        with suppress(RefusedError):
+                            self._broker.publish(f"{self._prefix}/narrations/{sender}", json.dumps(reply))
+                    if connection == self._broker.connections:
+                        self._broker.acknowledge(message)
+                    break
+                except NarratorError as error:
+                    log.debug("A verdict is waiting. %s", error)
+                    stop.wait(RETRY_SECONDS)
+
+    def _spare_id(self, message: MQTTMessage) -> str:
+        """For a verdict with no id or time. The broker marks a second delivery, and keeps its packet number."""
+        key = hashlib.sha256(f"{message.topic}/{message.mid}/".encode() + message.payload).digest()
+        if not (message.dup and key in self._made_up_ids):
+            self._made_up_ids[key] = uuid.uuid4().hex
+            if len(self._made_up_ids) > REMEMBERED:
+                self._made_up_ids.popitem(last=False)
+        return self._made_up_ids[key]
+
+    def _narrate(self, payload: bytes, sender: str, spare_id: str) -> dict[str, Any]:
+        try:
+            verdict, message_id = open_envelope(payload, self._tent.narrator.catalogue)
+            # Two devices may each have a "Tent 1".
+            named = (
+                verdict.model_copy(update={"camera": f"{sender} {verdict.camera}"[:80]}) if verdict.camera else verdict
+            )
+            reading = self._tent.narrated(
+                self._tent.post_verdict(named, f"mqtt:{sender}", f"{sender}/{message_id or spare_id}")
+            )
+        except InputError as error:
+            log.warning("A verdict from MQTT was refused. %s", error)
+            return {"source": sender, "error": str(error)}
+        except NarratorError:
+            raise
+        except Exception:  # The broker would bring it again for ever, and every verdict behind it would wait.
+            log.exception("A verdict from MQTT could not be handled")
+            return {"source": sender, "error": "The narrator failed on this message. Its log has the details."}
+        narration = reading.narration and reading.narration.to_json()
+        return {"source": sender, "id": message_id or spare_id, "verdict": verdict.to_json(), "narration": narration}

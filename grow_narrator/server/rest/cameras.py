@@ -1,0 +1,102 @@
+"""REST: cameras, and what the grower tells them."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from fastapi import APIRouter, Depends, Response
+from fastapi.concurrency import iterate_in_threadpool
+from fastapi.responses import StreamingResponse
+
+from grow_narrator.host.errors import PhotoError
+from grow_narrator.host.folders import user_path
+from grow_narrator.narrator.backends.interface import AbandonedError
+from grow_narrator.server.context import Abandoned, PathId, Server, needs_key
+from grow_narrator.server.failures import json_lines
+from grow_narrator.server.rest.models import CameraChanges, NoteRequest, ReplayRequest, SnoozeRequest
+from grow_narrator.tent.cameras import CameraSettings
+from grow_narrator.tent.records import CameraStatus
+from grow_narrator.tent.replay import Replay
+from grow_narrator.tent.store.frames import as_jpeg
+
+router = APIRouter(tags=["cameras"])
+_KEYED = [Depends(needs_key)]
+
+
+@router.get("/api/v1/cameras")
+def list_cameras(server: Server) -> list[CameraStatus]:
+    """What each camera says now. What needs attention comes first."""
+    return server.tent.statuses()
+
+
+@router.post("/api/v1/cameras", status_code=201, dependencies=_KEYED)
+def add_camera(camera: CameraSettings, server: Server) -> CameraStatus:
+    """Needs the key, even on loopback."""
+    return server.tent.status(server.tent.add_camera(**dict(camera)).id)
+
+
+@router.post("/api/v1/cameras/preview", dependencies=_KEYED, response_class=Response)
+def preview_camera(camera: CameraSettings, server: Server) -> Response:
+    """A JPEG of what a camera with these settings would see. Needs the key."""
+    return Response(as_jpeg(server.tent.pictures.preview(camera)), media_type="image/jpeg")
+
+
+@router.get("/api/v1/cameras/{camera_id}")
+def get_camera(camera_id: PathId, server: Server) -> CameraStatus:
+    return server.tent.status(camera_id)
+
+
+@router.patch("/api/v1/cameras/{camera_id}", dependencies=_KEYED)
+def change_camera(camera_id: PathId, changes: CameraChanges, server: Server) -> CameraStatus:
+    """Needs the key. After a new rotation or region, the camera learns its normal again."""
+    server.tent.change_camera(camera_id, **changes.model_dump(exclude_unset=True))
+    return server.tent.status(camera_id)
+
+
+@router.delete("/api/v1/cameras/{camera_id}", status_code=204, dependencies=_KEYED)
+def remove_camera(camera_id: PathId, server: Server) -> None:
+    """Needs the key. Its history is kept."""
+    server.tent.remove_camera(camera_id)
+
+
+@router.post("/api/v1/cameras/{camera_id}/check")
+def check_now(camera_id: PathId, server: Server) -> CameraStatus:
+    """Take a frame now."""
+    return server.tent.check_now(camera_id)
+
+
+@router.post("/api/v1/cameras/{camera_id}/confirm")
+def confirm(camera_id: PathId, server: Server) -> CameraStatus:
+    """The plants look well now, so the latest frames become the baseline."""
+    return server.tent.confirm(camera_id)
+
+
+@router.post("/api/v1/cameras/{camera_id}/notes")
+def add_note(camera_id: PathId, request: NoteRequest, server: Server) -> CameraStatus:
+    """Record ordinary growing, so that it is not taken for illness."""
+    return server.tent.note(camera_id, request.note)
+
+
+@router.post("/api/v1/cameras/{camera_id}/snooze")
+def snooze(camera_id: PathId, request: SnoozeRequest, server: Server) -> CameraStatus:
+    """Hold alerts back. Zero hours ends a snooze."""
+    return server.tent.snooze(camera_id, request.hours)
+
+
+@router.post("/api/v1/replays", dependencies=_KEYED, response_class=StreamingResponse)
+def replay(request: ReplayRequest, server: Server, abandoned: Abandoned) -> StreamingResponse:
+    """Run a time-lapse. Needs the key. JSON Lines of {"frame", "of"}, with "skipped" for a bad one, then {"done"}."""
+    tent = server.tent
+    run = Replay(tent, user_path(request.folder), request.camera, request.crop, request.healthy_until)
+
+    def lines() -> Iterator[dict[str, Any]]:
+        for number, file in enumerate(run.files, 1):
+            if abandoned.is_set() or server.closing.is_set():
+                raise AbandonedError
+            try:
+                tent.narrated(run.read(file), abandoned)
+                yield {"frame": number, "of": len(run.files)}
+            except PhotoError as error:
+                yield {"frame": number, "of": len(run.files), "skipped": str(error)}
+        run.confirm()
+
+    return json_lines(iterate_in_threadpool(lines()))

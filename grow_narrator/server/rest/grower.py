@@ -1,0 +1,72 @@
+"""REST: questions, review, the walk-through and the guide."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+from fastapi.responses import StreamingResponse
+
+from grow_narrator.chat.state import Turn
+from grow_narrator.guide.pages import look_up
+from grow_narrator.server.context import Abandoned, PathId, Server
+from grow_narrator.server.failures import json_lines
+from grow_narrator.server.rest.models import AskRequest, CauseRequest, Id, ReviewRequest, WalkRequest
+from grow_narrator.tent.records import Episode, GuidePage, ReviewOutcome, WalkStep
+
+router = APIRouter(tags=["grower"])
+
+
+@router.post("/api/v1/ask", response_class=StreamingResponse)
+async def ask(request: AskRequest, server: Server, abandoned: Abandoned) -> StreamingResponse:
+    """JSON Lines of {"text"}, each checked, and then {"done": true}. An empty question asks for the narration."""
+    turns = [Turn(question) for question in request.questions]
+    pieces = await server.reply(turns, abandoned, camera_id=request.camera_id, reading_id=request.reading_id)
+    return json_lines({"text": piece} async for piece in pieces)
+
+
+@router.get("/api/v1/episodes")
+def list_episodes(
+    server: Server, camera_id: Id | None = None, limit: Annotated[int, Query(ge=1, le=500)] = 50
+) -> list[Episode]:
+    """Newest first."""
+    return server.tent.episodes.latest(camera_id, limit)
+
+
+@router.get("/api/v1/review")
+def review_queue(server: Server, camera_id: Id | None = None) -> list[Episode]:
+    """Episodes with no answer yet: open ones first, and then by uncertainty and variety."""
+    return server.tent.reviews.queue(camera_id)
+
+
+@router.post("/api/v1/episodes/{episode_id}/review")
+def review(episode_id: PathId, request: ReviewRequest, server: Server) -> ReviewOutcome:
+    return server.tent.reviews.answer(episode_id, request.answer)
+
+
+@router.post("/api/v1/review/undo")
+def undo_review(server: Server) -> Episode:
+    """Take back the latest answer, and what it taught."""
+    return server.tent.reviews.undo()
+
+
+@router.post("/api/v1/walk")
+async def walk(request: WalkRequest, server: Server, abandoned: Abandoned) -> WalkStep:
+    """The next question, or the reading that the answers give."""
+    return await server.work.run(
+        abandoned, lambda: server.tent.walks.step(request.answers, request.reading_id, request.crop, abandoned)
+    )
+
+
+@router.post("/api/v1/readings/{reading_id}/cause", status_code=204)
+def confirm_cause(reading_id: PathId, request: CauseRequest, server: Server) -> None:
+    """The grower vouches for a cause, and the picture is kept as a training example."""
+    server.tent.walks.confirm_cause(reading_id, request.cause, request.crop)
+
+
+@router.get("/api/v1/guide")
+def guide(
+    server: Server,
+    name: Annotated[str, Query(max_length=200)] = "",
+    crop: Annotated[str | None, Query(max_length=80)] = None,
+) -> list[GuidePage]:
+    """Reference text on a condition, family or crop. It says nothing about any plant."""
+    return look_up(server.tent.narrator, name, crop)

@@ -1,0 +1,1 @@
+"""Delivering alerts to ntfy, webhooks and MQTT."""

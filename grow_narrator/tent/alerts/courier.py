@@ -1,0 +1,92 @@
+"""Delivering recorded alerts: at least once to each channel, in order, however long the receiver is away."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+
+from grow_narrator.host.errors import InputError, NarratorError, NetworkError, RefusedError
+from grow_narrator.tent.alerts.channels import Channel
+from grow_narrator.tent.alerts.notifiers import Notice
+from grow_narrator.tent.records import Alert
+from grow_narrator.tent.tent import Tent
+
+TICK_SECONDS = 1
+LONGEST_WAIT_SECONDS = 300
+_OUTDATES = {"opened": "cleared", "fault": "fault_cleared"}
+
+log = logging.getLogger(__name__)
+
+
+class Courier:
+    """Each channel has its own, so a receiver that hangs delays no other."""
+
+    def __init__(self, tent: Tent, name: str, send: Callable[[Notice], None]) -> None:
+        self.name = name
+        self.trouble: str | None = None
+        """Why alerts are waiting."""
+        self._tent = tent
+        self._send = send
+
+    def run(self, stop: threading.Event) -> None:
+        retry_at, wait, tried = 0.0, TICK_SECONDS, set[str]()
+        while not stop.wait(TICK_SECONDS):
+            # A new alert does not sit out the pause that an older one has earned.
+            if self.trouble and time.monotonic() < retry_at and self._owed_ids() == tried:
+                continue
+            tried = set(self.deliver(stop))
+            wait = min(2 * wait, LONGEST_WAIT_SECONDS) if self.trouble else TICK_SECONDS
+            retry_at = time.monotonic() + wait
+
+    def deliver(self, stop: threading.Event | None = None) -> list[str]:
+        """Try each owed alert once, oldest first, and return the ids of those that are still owed."""
+        waiting: list[Alert] = []
+        cause, is_away = "", False
+        for alert in self._owed():
+            if is_away or (stop and stop.is_set()):
+                waiting.append(alert)
+                continue
+            try:
+                self._send(self._notice(alert))
+                waiting = self._settle(alert, waiting)
+            except Exception as error:  # Whatever goes wrong, this alert is still owed, and the next gets its turn.
+                waiting.append(alert)
+                cause = str(error) if isinstance(error, NarratorError) else f"It failed with {type(error).__name__}."
+                is_away = isinstance(error, NetworkError) and not isinstance(error, RefusedError)
+        count = "An alert is" if len(waiting) == 1 else f"{len(waiting)} alerts are"
+        trouble = f"{count} waiting for {self.name}. {cause}" if waiting and cause else None
+        if trouble and trouble != self.trouble:
+            log.warning("%s", trouble)
+        self.trouble = trouble
+        return [alert.id for alert in waiting]
+
+    def _settle(self, delivered: Alert, waiting: list[Alert]) -> list[Alert]:
+        """An all-clear that arrived after the camera's next alarm would be a false one, so it is given up."""
+        outdated = [
+            one for one in waiting if one.camera_id == delivered.camera_id and one.kind == _OUTDATES.get(delivered.kind)
+        ]
+        self._tent.alerts.strike_off([delivered, *outdated], self.name)
+        return [one for one in waiting if one not in outdated]
+
+    def _owed(self) -> list[Alert]:
+        return self._tent.alerts.due(self.name, time.time())
+
+    def _owed_ids(self) -> set[str]:
+        return {alert.id for alert in self._owed()}
+
+    def _notice(self, alert: Alert) -> Notice:
+        """An alert does not wait for the language model, which may be busy, downloading or broken."""
+        reading, jpeg = self._tent.worded(self._tent.history.reading(alert.reading_id)), None
+        with suppress(InputError):
+            jpeg = self._tent.pictures.jpeg(reading.id, "marked")
+        return Notice(alert, reading.narration.text if reading.narration else "", reading.verdict, jpeg)
+
+
+def couriers(tent: Tent, channels: Mapping[str, Channel]) -> list[Courier]:
+    """One for the log, and one for each channel."""
+    return [Courier(tent, "log", _log_notice), *(Courier(tent, name, one.send) for name, one in channels.items())]
+
+
+def _log_notice(notice: Notice) -> None:
+    log.warning("ALERT %s. %s [%s]", notice.alert.title, notice.text, notice.alert.id)

@@ -1,0 +1,135 @@
+"""A camera's settings, and what is remembered about it between frames."""
+
+import unicodedata
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, ValidationError, field_validator
+
+from grow_narrator.host.errors import InputError, describe_fields
+from grow_narrator.host.folders import user_path
+from grow_narrator.tent.records import SourceKind
+from grow_narrator.verdicts.region import Region
+
+ARCHIVE, POSTED = "archive:", "posted:"
+_KINDS: dict[str, SourceKind] = {"http": "http", "https": "http", "rtsp": "rtsp", "rtsps": "rtsp"}
+
+
+def as_spelt(name: str) -> str:
+    """macOS stores an accent apart from its letter, and a keyboard types them as one."""
+    return " ".join(unicodedata.normalize("NFC", name).split())
+
+
+def _tidy_name(name: str) -> str:
+    if not (name := as_spelt(name)) or not name.isprintable():
+        raise ValueError("give some printable text")
+    return name
+
+
+HeaderName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{1,64}$")]
+HeaderValue = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[ -~]{1,4000}$")]
+
+
+class CameraSettings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True)
+
+    name: Annotated[str, Field(max_length=80), AfterValidator(_tidy_name)]
+    source: str = Field(
+        min_length=1,
+        max_length=2000,
+        repr=False,
+        description="A folder, an http(s) snapshot or MJPEG address, an rtsp address, or /dev/videoN.",
+    )
+    crop: str | None = Field(None, max_length=80)
+    every_minutes: float = Field(10, ge=0.01, le=24 * 60)
+    headers: dict[HeaderName, HeaderValue] = Field({}, max_length=16, repr=False)
+    rotation: Literal[0, 90, 180, 270] = Field(0, description="Degrees clockwise.")
+    region: Region | None = Field(None, description="The part of the turned picture to watch.")
+
+    @field_validator("source")
+    @classmethod
+    def _known_kind(cls, source: str) -> str:
+        source = source.strip()
+        if not source.isprintable():
+            raise ValueError("it holds a control character")
+        if "://" not in source:
+            return source if source in (ARCHIVE, POSTED) else str(user_path(source).absolute())
+        try:
+            address = urlsplit(source)
+            usable = address.scheme in _KINDS and address.hostname and address.port != 0
+        except ValueError:  # Its message would quote part of the password.
+            usable = False
+        if not usable:
+            raise ValueError("use http(s):// or rtsp:// and a host, and write # / ? in a password as %23 %2F %3F")
+        return source
+
+    @classmethod
+    def parse(cls, **fields: Any) -> Self:
+        try:
+            return cls(**{name: value for name, value in fields.items() if value is not None})
+        except ValidationError as error:
+            raise InputError(f"Invalid camera: {describe_fields(error, cls.model_fields)}", "Correct that.") from None
+
+    @property
+    def kind(self) -> SourceKind:
+        if self.source in (ARCHIVE, POSTED):
+            return "archive" if self.source == ARCHIVE else "posted"
+        if "://" in self.source:
+            return _KINDS[urlsplit(self.source).scheme]
+        return "usb" if self.source.startswith(("/dev/video", "/dev/v4l/")) else "folder"
+
+    @property
+    def is_polled(self) -> bool:
+        return self.kind in ("http", "rtsp", "usb")
+
+    @property
+    def is_live(self) -> bool:
+        return self.is_polled or self.kind == "folder"
+
+    @property
+    def shown_source(self) -> str:
+        """Cameras take passwords in the path and the query too, so only the host is shown."""
+        if self.kind not in ("http", "rtsp"):
+            return self.source.removesuffix(":")
+        address = urlsplit(self.source)
+        return f"{address.scheme}://{address.netloc.rpartition('@')[2]}"
+
+
+class CameraState(BaseModel):
+    hour: float = 0
+    """The camera's own clock. It follows the frames' times, but never runs backwards."""
+    last_taken: float | None = None
+    latest_id: int | None = None
+    standing_id: int | None = None
+    lights_on: float | None = None
+    last_lit: float | None = None
+    unreadable_since: float | None = None
+    unreadable_frames: int = 0
+    fingerprint: int = 0
+    same_since: float = 0
+    same_frames: int = 0
+    failures: int = 0
+    reminded: float | None = None
+    snoozed: tuple[float, float] | None = None
+    scanned_to: float | None = None
+    replayed_until: str | None = None
+
+    def advance(self, taken: float) -> None:
+        """A clock that has jumped back counts as a few minutes passing."""
+        step = taken / 3600 if self.last_taken is None else (taken - self.last_taken) / 3600
+        self.hour += step if step >= 0 or self.last_taken is None else 0.1
+        self.last_taken = taken
+
+    def is_snoozed(self, now: float) -> bool:
+        """The start is kept too, so that a clock set back does not silence a camera for years."""
+        return bool(self.snoozed and self.snoozed[0] - 60 <= now < self.snoozed[1])
+
+
+class Camera(BaseModel):
+    id: int
+    settings: CameraSettings
+    state: CameraState
+
+    @property
+    def name(self) -> str:
+        return self.settings.name

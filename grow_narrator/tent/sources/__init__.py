@@ -1,0 +1,1 @@
+"""Getting frames from folders, network cameras and USB cameras."""

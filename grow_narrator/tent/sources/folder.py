@@ -1,0 +1,80 @@
+"""Frames from a folder: all of an archive, or what is new in one that a camera writes to."""
+
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from grow_narrator.host.errors import CameraError, PhotoError
+from grow_narrator.host.photo_files import photo_entries
+from grow_narrator.tent.cameras import CameraState
+from grow_narrator.tent.sources.frame_times import time_of
+from grow_narrator.tent.sources.frames import MAX_FRAME_BYTES, Frame
+
+SETTLE_SECONDS = 1.0
+BACKLOG_HOURS = 72
+
+
+@dataclass(frozen=True)
+class FrameFile:
+    path: Path
+    time: datetime
+
+    def read(self) -> Frame:
+        try:
+            if self.path.stat().st_size > MAX_FRAME_BYTES:
+                raise PhotoError(f"{self.path} is over the limit of {MAX_FRAME_BYTES // 10**6} MB", "Save it smaller.")
+            return Frame(self.path.read_bytes(), self.time, str(self.path))
+        except OSError as error:
+            raise PhotoError(f"Cannot read {self.path}: {error.strerror}", "Check the path.") from error
+
+
+@dataclass(frozen=True)
+class Scan:
+    files: list[FrameFile]
+    scanned_to: float
+    unsettled: bool
+    """A file is still being written."""
+
+
+def in_time_order(paths: list[Path], folder: Path) -> list[FrameFile]:
+    files = []
+    for path in paths:
+        with suppress(OSError):  # A camera may tidy up while we look.
+            files.append(FrameFile(path, time_of(path, folder)))
+    return sorted(files, key=lambda file: (file.time.timestamp(), file.path))
+
+
+def own_pictures(home: Path) -> tuple[Path, ...]:
+    """The home may lie inside the folder, and a camera that read its own stored frames would never stop."""
+    return home / "frames", home / "examples"
+
+
+def scan(folder: Path, state: CameraState, home: Path) -> Scan:
+    """A half-written file fails to decode, and comes up again when its writer next touches it."""
+    if not folder.is_dir():
+        raise CameraError(f"The folder {folder} is missing", "Check that it is mounted.")
+    started, changed = time.time(), {}
+    for entry in photo_entries(folder, own_pictures(home)):
+        with suppress(OSError):
+            changed[entry.path] = entry.stat().st_ctime  # Copying can keep an old mtime, but not an old ctime.
+    # After the clock is set back, everything looks old, so the cursor starts again. Known frames are skipped anyway.
+    cursor = state.scanned_to if state.scanned_to is not None and state.scanned_to <= started else None
+    unsettled = {path for path, at in changed.items() if abs(started - at) < SETTLE_SECONDS}
+    new = [Path(path) for path, at in changed.items() if path not in unsettled and at > (cursor or 0)]
+    files = in_time_order(new, folder)
+    if files and cursor is None:
+        files = [file for file in files if files[-1].time.timestamp() - file.time.timestamp() <= BACKLOG_HOURS * 3600]
+    if state.last_taken is not None:
+        # An old frame that was only touched or copied in must not stand as the latest.
+        files = [
+            file for file in files if file.time.timestamp() >= state.last_taken or _is_fresh(file, cursor or started)
+        ]
+    return Scan(files, started - SETTLE_SECONDS, bool(unsettled))
+
+
+def _is_fresh(file: FrameFile, cursor: float) -> bool:
+    with suppress(OSError):
+        return file.path.stat().st_mtime >= cursor - 60
+    return False

@@ -1,0 +1,70 @@
+"""A frame as it arrives, and everything about it that can be worked out before the history is locked."""
+
+import hashlib
+import logging
+import zlib
+from dataclasses import dataclass
+from datetime import datetime
+
+from PIL import Image
+
+from grow_narrator.host.errors import ModelError, PackError
+from grow_narrator.tent.cameras import CameraSettings
+from grow_narrator.tent.shadow import shadow_record
+from grow_narrator.tent.store.frames import KEPT_SIDE, as_jpeg
+from grow_narrator.verdicts.verdict import Reason
+from grow_narrator.vision.camera.light import is_dark
+from grow_narrator.vision.camera.look import Look, measure
+from grow_narrator.vision.decode import decode_part
+from grow_narrator.vision.photo.chain import PhotoChain
+
+MAX_FRAME_BYTES = 50_000_000
+_GLANCE_SIDE = 48
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Frame:
+    content: bytes
+    time: datetime
+    source: str
+
+    def identity(self, camera_id: int) -> str:
+        return f"{camera_id}/{self.time.isoformat()}/{hashlib.blake2b(self.content, digest_size=8).hexdigest()}"
+
+
+@dataclass(frozen=True)
+class Measured:
+    look: Look | Reason
+    size: tuple[int, int] = (0, 0)
+    """As the camera sent it."""
+    fingerprint: int = 0
+    """Of the pixels, since a frozen camera may still stamp each file anew."""
+    jpeg: bytes | None = None
+    shadow: str | None = None
+    runtime: str | None = None
+
+
+def framed(frame: Frame, settings: CameraSettings, short_side: int = KEPT_SIDE) -> Image.Image:
+    return decode_part(frame.content, short_side, settings.region, settings.rotation, frame.source)
+
+
+def measure_frame(frame: Frame, settings: CameraSettings, chain: PhotoChain) -> Measured:
+    if is_dark(framed(frame, settings, _GLANCE_SIDE)):
+        return Measured("too_dark")
+    picture = framed(frame, settings)
+    look = measure(picture, chain.backbone)
+    try:
+        shadow = chain.shadow(picture, settings.crop) if isinstance(look, Look) else None
+    except (PackError, ModelError) as error:
+        shadow = None
+        log.warning("The shadow classifier did not run. %s", error)
+    return Measured(
+        look,
+        picture.info["original_size"],
+        zlib.crc32(picture.tobytes()),
+        as_jpeg(picture),
+        shadow_record(shadow.scores[0]) if shadow else None,
+        chain.backbone.model.runtime if isinstance(look, Look) else None,
+    )

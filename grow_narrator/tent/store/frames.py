@@ -1,0 +1,83 @@
+"""The pictures behind the readings, kept as JPEG files under a disk budget."""
+
+import io
+import logging
+import shutil
+from pathlib import Path
+from typing import Any
+
+from PIL import Image
+
+from grow_narrator.host.errors import NotFoundError
+from grow_narrator.host.files import written_whole
+from grow_narrator.tent.store.database import Database
+
+KEPT_SIDE = 720
+RESERVE_BYTES = 200_000_000
+"""Left free, on a disk that can spare it, so that verdicts can always be written."""
+
+_FULL_BELOW = 1_000_000
+
+log = logging.getLogger(__name__)
+
+# The picture that stands for each camera is spared too, and so is the one that has just come.
+_DROPPABLE = """
+    SELECT id, frame, frame_bytes FROM readings WHERE frame_bytes > 0 AND labelled = 0
+    AND +id < (SELECT max(id) FROM readings) AND frame NOT IN (
+        SELECT frame FROM cameras JOIN readings ON readings.id = json_extract(state, '$.standing_id')
+        WHERE frame NOT NULL
+    ) ORDER BY episode IS NOT NULL, id LIMIT ?
+"""
+
+
+def as_jpeg(picture: Image.Image) -> bytes:
+    """With no metadata, so no phone's position is kept or passed on."""
+    file = io.BytesIO()
+    picture.save(file, "JPEG", quality=85)
+    return file.getvalue()
+
+
+class FrameStore:
+    def __init__(self, folder: Path, database: Database, budget_bytes: int) -> None:
+        self.folder = folder
+        self._database = database
+        self._budget = budget_bytes
+
+    def save(self, reading_id: int, jpeg: bytes) -> dict[str, Any]:
+        """The reading's columns. The file is named by its id, so one left by a kill is overwritten by the next."""
+        name = f"{reading_id // 1000:05d}/{reading_id}.jpg"
+        try:
+            with written_whole(self.folder / name, shared_as="new") as scratch:
+                scratch.write_bytes(jpeg)
+        except OSError as error:
+            log.warning("A frame was not kept (%s), but its verdict was.", error.strerror)
+            return {}
+        return {"frame": name, "frame_bytes": len(jpeg)}
+
+    def read(self, name: str | None) -> bytes:
+        try:
+            return (self.folder / (name or "none")).read_bytes()
+        except OSError:
+            raise NotFoundError(
+                "This reading has no picture: it was dark, or the frame has been deleted", "Its verdict is still kept."
+            ) from None
+
+    def trim(self) -> None:
+        """Drop the oldest unlabelled frames, those of episodes last, until the rest fit."""
+        used = self._database.one("SELECT frame_bytes FROM totals")[0]
+        disk = shutil.disk_usage(self._database.path.parent)
+        excess = max(used - self._budget, min(RESERVE_BYTES, disk.total // 20) - disk.free)
+        while excess > 0 and (rows := self._database.all(_DROPPABLE, 1 + excess // 200_000)):
+            for row in rows:
+                (self.folder / row["frame"]).unlink(missing_ok=True)
+                self._database.all("UPDATE readings SET frame = NULL, frame_bytes = 0 WHERE id = ?", row["id"])
+                excess -= row["frame_bytes"]
+
+    def make_room(self) -> bool:
+        """For a disk so full that even the rows cannot be changed. `trim` catches up with them later."""
+        if not self.folder.exists() or shutil.disk_usage(self.folder).free > _FULL_BELOW:
+            return False
+        for row in self._database.all(_DROPPABLE, 200):
+            if shutil.disk_usage(self.folder).free <= _FULL_BELOW:
+                (self.folder / row["frame"]).unlink(missing_ok=True)
+        return True

@@ -1,0 +1,33 @@
+"""Each camera's health gate, and the looks that it refers to."""
+
+import json
+from collections.abc import Iterable
+
+from grow_narrator.tent.store.database import Database
+from grow_narrator.vision.camera.gate import HealthGate
+from grow_narrator.vision.camera.look import Look
+
+
+class GateStore:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def load(self, camera_id: int) -> HealthGate:
+        return HealthGate.model_validate_json(self._database.one("SELECT gate FROM cameras WHERE id = ?", camera_id)[0])
+
+    def save(self, camera_id: int, gate: HealthGate) -> None:
+        self._database.all("UPDATE cameras SET gate = ? WHERE id = ?", gate.model_dump_json(), camera_id)
+        unused = "DELETE FROM looks WHERE camera = ? AND reading NOT IN (SELECT value FROM json_each(?))"
+        self._database.all(unused, camera_id, json.dumps(list(gate.remembered())))
+
+    def add_look(self, camera_id: int, reading_id: int, look: Look) -> None:
+        self._database.insert("looks", reading=reading_id, camera=camera_id, look=look.to_bytes())
+
+    def looks(self, reading_ids: Iterable[int]) -> list[Look]:
+        sql = "SELECT look FROM looks WHERE reading IN (SELECT value FROM json_each(?))"
+        return [Look.from_bytes(row[0]) for row in self._database.all(sql, json.dumps(list(reading_ids)))]
+
+    def label_baseline(self, gate: HealthGate) -> None:
+        """The grower called these frames well, so the disk budget spares them."""
+        sql = "UPDATE readings SET labelled = 1 WHERE NOT labelled AND id IN (SELECT value FROM json_each(?))"
+        self._database.all(sql, json.dumps([one.id for one in gate.baseline]))

@@ -1,0 +1,148 @@
+"""The duty of reading the cameras and delivering their alerts. One process has it, and the others wait to take over."""
+
+import logging
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+
+from grow_narrator.app.settings import Settings
+from grow_narrator.host.background import Background, Job
+from grow_narrator.host.errors import InputError, NarratorError
+from grow_narrator.host.memory import give_back_freed_memory
+from grow_narrator.tent.alerts.channels import Channel, fingerprint, http_channels
+from grow_narrator.tent.alerts.courier import Courier, couriers
+from grow_narrator.tent.records import Reading, Trouble
+from grow_narrator.tent.tent import Tent
+from grow_narrator.tent.watching.lock import BEAT_SECONDS, WatchLock, WatchReport
+from grow_narrator.tent.watching.watcher import Watcher
+
+WATCHING = "watching"
+TAKE_OVER_SECONDS = 0.5
+_UNWATCHED = (
+    "The cameras are not being watched, and no alert is being sent. "
+    "If this lasts, end the other `narrator watch` or `serve`, which may be suspended, and this one takes over."
+)
+_OTHER_SETTINGS = (
+    "The process that watches was started with other alert settings, so alerts may not go where you expect. Restart it."
+)
+
+log = logging.getLogger(__name__)
+
+
+class Duty:
+    def __init__(self, tent: Tent, on_reading: Callable[[Reading], None] = lambda _: None) -> None:
+        tent.history.cameras.all()  # An unusable home is reported as such, and not as a lock.
+        self._tent = tent
+        self._settings = tent.narrator.settings
+        self._watcher = Watcher(tent, on_reading)
+        self._lock = WatchLock(tent.narrator.home)
+        self._troubles: list[Trouble] = []
+
+    @property
+    def is_ours(self) -> bool:
+        return self._lock.is_ours
+
+    def troubles(self) -> list[Trouble]:
+        """What keeps any camera unwatched or any alert undelivered, whichever process has the duty."""
+        if self.is_ours:
+            return self._troubles
+        if not self._lock.is_alive():
+            return [Trouble(about=WATCHING, message=_UNWATCHED)]
+        return reported_troubles(self._lock, self._settings)
+
+    def once(self) -> bool:
+        """Read each camera now, and send what is owed. False if any of that failed."""
+        if not self._lock.take():
+            raise InputError("Another `narrator watch` or `serve` is watching these cameras", "Stop it first.")
+        try:
+            with ExitStack() as connections:
+                channels, errands = http_channels(self._settings), {}
+                if self._settings.mqtt_url:
+                    from grow_narrator.tent.alerts.mqtt.link import brief_link
+
+                    channels["mqtt"] = link = connections.enter_context(brief_link(self._settings))
+                    if self._settings.mqtt_share_verdicts:
+                        errands["mqtt"] = link.farm_device(self._tent).catch_up
+                all_read = self._watcher.once()
+                delivering = couriers(self._tent, channels)
+                for courier in delivering:
+                    courier.deliver()
+                troubles = _failing(errands) | _channel_troubles(channels, delivering)
+            for message in set(troubles.values()) - {courier.trouble for courier in delivering}:
+                log.warning("%s", message)
+            self._report(troubles)
+        finally:
+            self._lock.leave()
+        return all_read and not troubles
+
+    @contextmanager
+    def kept(self, role: str | None) -> Iterator[None]:
+        """Watch, or wait to. `role` names this process's session on a broker, which it then keeps while it waits."""
+        give_back_freed_memory()
+        if not self._lock.take():
+            log.warning("Another process is watching the cameras. This one takes over if that one stops.")
+        with Background([lambda stop: self._wait_then_watch(role, stop)]):
+            yield
+
+    def _wait_then_watch(self, role: str | None, stop: threading.Event) -> None:
+        if not self.is_ours:
+            with Background(self._jobs_while_waiting(role)):
+                while not self._lock.take():
+                    if stop.wait(TAKE_OVER_SECONDS):
+                        return
+            log.warning("This process has taken over the cameras.")
+        try:
+            self._watch(role or "watch", stop)
+        finally:
+            # Only now, so that this process's "offline" reaches a broker before the next one's "online".
+            self._lock.leave()
+
+    def _jobs_while_waiting(self, role: str | None) -> list[Job]:
+        if not (role and self._settings.mqtt_url and self._settings.mqtt_group):
+            return []
+        from grow_narrator.tent.alerts.mqtt.link import lasting_link
+
+        return lasting_link(self._tent, role, has_cameras=False)[1]
+
+    def _watch(self, role: str, stop: threading.Event) -> None:
+        channels, link, link_jobs = http_channels(self._settings), None, list[Job]()
+        if self._settings.mqtt_url:
+            from grow_narrator.tent.alerts.mqtt.link import lasting_link
+
+            link, link_jobs = lasting_link(self._tent, role, has_cameras=True)
+            channels["mqtt"] = link
+        for message in _channel_troubles(channels, []).values():
+            log.warning("%s", message)
+        delivering = couriers(self._tent, channels)
+        with Background([self._watcher.run, *link_jobs, *(courier.run for courier in delivering)]) as jobs:
+            while not stop.is_set():
+                own = {WATCHING: jobs.trouble or self._watcher.trouble, "mqtt": link.trouble if link else None}
+                self._report(own | _channel_troubles(channels, delivering))
+                stop.wait(BEAT_SECONDS)
+
+    def _report(self, troubles: Mapping[str, str | None]) -> None:
+        self._troubles = [Trouble(about=about, message=message) for about, message in troubles.items() if message]
+        self._lock.report(WatchReport(channels=fingerprint(self._settings), troubles=tuple(self._troubles)))
+
+
+def reported_troubles(lock: WatchLock, settings: Settings) -> list[Trouble]:
+    """Those of another process, which is watching now."""
+    report = lock.last_report()
+    if report.channels != fingerprint(settings):
+        return [*report.troubles, Trouble(about=WATCHING, message=_OTHER_SETTINGS)]
+    return list(report.troubles)
+
+
+def _channel_troubles(channels: Mapping[str, Channel], delivering: Sequence[Courier]) -> dict[str, str]:
+    bad_addresses = _failing({name: channel.check_address for name, channel in channels.items()})
+    return bad_addresses | {courier.name: courier.trouble for courier in delivering if courier.trouble}
+
+
+def _failing(checks: Mapping[str, Callable[[], None]]) -> dict[str, str]:
+    failures = {}
+    for name, check in checks.items():
+        try:
+            check()
+        except NarratorError as error:
+            failures[name] = str(error)
+    return failures

@@ -1,0 +1,1 @@
+"""Making and testing packs and the shipped models, and converting them for the NPU."""

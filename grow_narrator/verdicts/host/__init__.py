@@ -1,1 +1,0 @@
-"""The bottom layer: errors, folders, files, downloads, the LAN rule and the runtimes' libraries."""

@@ -1,0 +1,230 @@
+"""One camera's health gate: which frames are its references, and what a new frame amounts to beside them."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+from pydantic import BaseModel
+
+from grow_narrator.host.vectors import Floats
+from grow_narrator.verdicts.verdict import Change, Reason
+from grow_narrator.vision.camera import signals
+from grow_narrator.vision.camera.calibration import Lessons, Levels
+from grow_narrator.vision.camera.look import FEATURES, Look
+from grow_narrator.vision.camera.trends import DAY, FEWEST_FRAMES, STRONG_FROM, SUDDEN_HOURS, Sample, Trends
+
+Stage = Literal["vegetative", "flower", "late_flower", "harvested"]
+Note = Literal["trained", "flip", "late_flower", "harvest", "new_grow", "moved"]
+Looks = Callable[[Iterable[int]], list[Look]]
+
+REMEMBERED_HOURS, SPACING_HOURS = 72, 0.6
+LIKE_HOURS, FEWEST_LIKE, MOST_LIKE = 1.5, 5, 9
+FAMILIAR_AFTER_HOURS, MOST_FAMILIAR = 6, 40
+PASSING_CAST_FROM, STRONG_CAST_FROM, LASTING_CAST_HOURS = 0.12, 0.6, 4
+HANDLING_HOURS = 2
+STRETCH_HOURS = 21 * DAY
+
+_EVIDENCE: tuple[Change, ...] = ("droop", "yellowing", "lost_canopy", "unfamiliar")
+EVIDENCE_SIZE = len(_EVIDENCE) + FEATURES
+
+
+class Sighting(BaseModel):
+    """A readable frame, whose look is stored under `id`."""
+
+    id: int
+    hour: float
+    """On the camera's own clock, which never runs backwards."""
+    lights_on: float | None
+    size: tuple[int, int]
+    situation: str = ""
+    """Confirming takes only the latest run of frames in one situation."""
+
+
+@dataclass(frozen=True)
+class Judgement:
+    status: Literal["healthy", "worth_your_eyes", "learning", "unreadable"]
+    changes: tuple[Change, ...] = ()
+    reason: Reason | None = None
+    is_fault: bool = False
+    levels: Levels = field(default_factory=dict)
+    evidence: Floats | None = None
+    cells: Floats | None = None
+    """Where the strongest change is."""
+
+
+class HealthGate(BaseModel):
+    stage: Stage = "vegetative"
+    flipped_at: float | None = None
+    view_from: int | None = None
+    """The first frame since the camera moved or the grow began. Earlier reviews teach nothing."""
+    seen: list[Sighting] = []
+    baseline: list[Sighting] = []
+    """Confirmed by the grower, and frozen. Empty while learning."""
+    baseline_fills_until: float = 0
+    shape: list[Sighting] = []
+    """The reference for droop and size: the baseline, until the plants are trained."""
+    shape_fills: tuple[float, float] = (0, 0)
+    familiar: list[Sighting] = []
+    """The rolling reference for novelty, which takes in no flagged frame."""
+    trends: Trends = Trends()
+    lessons: Lessons = Lessons()
+    cast: tuple[float, float] | None = None
+    """When a cast was last seen, and for how many lit hours before that."""
+    shifted_hours: list[float] = []
+
+    def remembered(self) -> set[int]:
+        return {one.id for group in (self.seen, self.baseline, self.shape, self.familiar) for one in group}
+
+    def confirm(self, hour: float) -> None:
+        """The plants look well in the latest frames. A baseline shorter than a day takes in the next day too."""
+        situation = self.seen[-1].situation
+        start = max((index + 1 for index, one in enumerate(self.seen) if one.situation != situation), default=0)
+        self.seen = [one.model_copy(update={"situation": ""}) for one in self.seen[start:]]
+        self.baseline, self.shape, self.familiar = list(self.seen), list(self.seen), self.seen[-MOST_FAMILIAR:]
+        self.baseline_fills_until = hour + DAY if self.seen[-1].hour - self.seen[0].hour < DAY - 4 else 0
+        self.shape_fills = (0, self.baseline_fills_until)
+        self.trends, self.cast, self.shifted_hours = Trends(), None, []
+        self.stage = "vegetative" if self.stage == "harvested" else self.stage
+
+    def note(self, note: Note, hour: float) -> None:
+        if note == "trained":
+            self.shape, self.familiar, self.seen, self.shifted_hours = [], [], self.seen[-1:], []
+            self.shape_fills = (hour + HANDLING_HOURS, hour + HANDLING_HOURS + DAY)
+            self.trends.forget_shape()
+        elif note == "flip":
+            self.stage, self.flipped_at = "flower", hour
+        elif note == "late_flower":
+            self.stage = "late_flower"
+        else:
+            self.seen, self.baseline, self.shape, self.familiar, self.cast = [], [], [], [], None
+            self.trends, self.lessons, self.shifted_hours = Trends(), Lessons(), []
+            self.view_from = None
+            if note != "moved":
+                self.stage, self.flipped_at = "harvested" if note == "harvest" else "vegetative", None
+        self.trends.relaxed = self._relaxed(hour)
+        self.trends.settle(self.lessons)
+
+    def standing(self) -> Judgement:
+        """What the gate says with no new frame."""
+        if not self.baseline:
+            return Judgement("learning")
+        changes = tuple(self.trends.changes)
+        return Judgement("worth_your_eyes" if changes else "healthy", changes, levels=self.trends.levels())
+
+    def like_hours(self, sighting: Sighting, references: Sequence[Sighting]) -> list[Sighting]:
+        """The references nearest in hours since lights-on, since leaves rise and fall each day."""
+        first_known = next((one.lights_on for one in (*references, sighting) if one.lights_on is not None), 0)
+
+        def phase(one: Sighting) -> float:
+            return one.hour - (first_known if one.lights_on is None else one.lights_on)
+
+        def apart(one: Sighting) -> float:
+            return abs((phase(one) - phase(sighting) + DAY / 2) % DAY - DAY / 2)
+
+        nearest = sorted(references, key=apart)[:MOST_LIKE]
+        return [one for rank, one in enumerate(nearest) if rank < FEWEST_LIKE or apart(one) <= LIKE_HOURS]
+
+    def judge(self, sighting: Sighting, look: Look, looks: Looks) -> Judgement:
+        if self._has_moved(sighting, look, looks):
+            self.note("moved", sighting.hour)
+        self.view_from = self.view_from or sighting.id
+        if not self.baseline:
+            judgement = Judgement("learning")
+            situation = f"{sighting.size}"
+        elif sighting.size != self.baseline[-1].size:
+            judgement = Judgement("unreadable", reason="resized", is_fault=True)
+            situation = f"{sighting.size}"
+        else:
+            judgement = self._against_baseline(sighting, look, looks)
+            situation = "tinted" if judgement.reason else "changed" if self.trends.changes else ""
+        if not self.shifted_hours:
+            self._keep(self.seen, sighting.model_copy(update={"situation": situation}))
+            self.seen = [one for one in self.seen if one.hour > sighting.hour - REMEMBERED_HOURS]
+        return judgement
+
+    def _has_moved(self, sighting: Sighting, look: Look, looks: Looks) -> bool:
+        before = [one.id for one in self.seen[-4:] if one.size == sighting.size]
+        shifted = before and sighting.hour >= self.shape_fills[0] and signals.has_moved(look, looks(before))
+        self.shifted_hours = hours = [*self.shifted_hours[: FEWEST_FRAMES - 1], sighting.hour] if shifted else []
+        return len(hours) == FEWEST_FRAMES and hours[-1] - hours[0] >= SUDDEN_HOURS
+
+    def _against_baseline(self, sighting: Sighting, look: Look, looks: Looks) -> Judgement:
+        usual = looks(one.id for one in self.like_hours(sighting, self.baseline))
+        tint = signals.tint(look, usual)
+        is_cast = tint >= PASSING_CAST_FROM / (3 if self._cast_has_lasted() else 1.5 if self.cast else 1)
+        # Dusk and the next dawn are two short casts, and not one that lasted all night.
+        lasted = self.cast[1] + min(sighting.hour - self.cast[0], LIKE_HOURS) if self.cast else 0
+        self.cast = (sighting.hour, lasted) if is_cast else None
+        if self._cast_has_lasted() or tint >= STRONG_CAST_FROM:
+            return Judgement("unreadable", reason="colour_cast", is_fault=self._cast_has_lasted())
+
+        shape = looks(one.id for one in self.like_hours(sighting, self.shape)) or [look]
+        settled = [one for one in self.familiar if one.hour < sighting.hour - FAMILIAR_AFTER_HOURS]
+        familiar = looks(one.id for one in settled or self.familiar) or [look]
+        found: dict[Change, signals.Signal] = {
+            "droop": signals.droop(look, shape),
+            "lost_canopy": signals.growth(look, shape),
+            "yellowing": signals.yellowing(look, usual),
+            "unfamiliar": signals.novelty(look, familiar),
+        }
+        sample = Sample(
+            hour=sighting.hour,
+            droop=None if is_cast else found["droop"].amount,
+            growth=None if is_cast else found["lost_canopy"].amount,
+            yellowing=None if is_cast else found["yellowing"].amount,
+            novelty=found["unfamiliar"].amount,
+        )
+        self.trends.relaxed = self._relaxed(sighting.hour)
+        # The head sees only differences from recent frames, or it would learn the plant's age.
+        drift = look.features.mean(axis=(0, 1)) - np.mean([one.features.mean(axis=(0, 1)) for one in familiar], axis=0)
+        own = self.trends.scores(sample)
+        evidence = np.concatenate([np.clip([own.get(kind, 0) for kind in _EVIDENCE], 0, 2) / 2, drift], dtype="f4")
+        sample.likeness = self.lessons.likeness(evidence)
+        if not self.shifted_hours:
+            self.trends.add(sample, self.lessons)
+
+        beyond = {kind: score - self.trends.slack(kind, self.lessons) for kind, score in own.items()}
+        # One startling frame raises no alert, but it is no all-clear either.
+        glimpsed: list[Change] = [kind for kind, score in beyond.items() if score >= STRONG_FROM]
+        glimpsed = ["unfamiliar"] if self.shifted_hours else glimpsed
+        changes = tuple(self.trends.changes or glimpsed)
+        levels = self.trends.levels()
+        if not changes:
+            self._take_in(sighting, is_familiar=beyond["unfamiliar"] < 1)
+            return Judgement("healthy", levels=levels, evidence=evidence)
+        cells = found.get(max(changes, key=lambda kind: beyond.get(kind, 0)), found["unfamiliar"]).cells
+        return Judgement(
+            "worth_your_eyes", changes, levels=levels, evidence=evidence, cells=cells if cells.any() else None
+        )
+
+    def _cast_has_lasted(self) -> bool:
+        return self.cast is not None and self.cast[1] >= LASTING_CAST_HOURS
+
+    def _take_in(self, sighting: Sighting, is_familiar: bool) -> None:
+        if sighting.hour < self.baseline_fills_until:
+            self._keep(self.baseline, sighting)
+        if sighting.hour < self.shape_fills[0]:
+            return
+        if not self.shape:  # The day of filling starts with its first frame, however long the night.
+            self.shape_fills = (self.shape_fills[0], sighting.hour + DAY)
+        if sighting.hour < self.shape_fills[1]:
+            self._keep(self.shape, sighting)
+        if is_familiar:
+            self._keep(self.familiar, sighting)
+            self.familiar = self.familiar[-MOST_FAMILIAR:]
+
+    @staticmethod
+    def _keep(frames: list[Sighting], sighting: Sighting) -> None:
+        """Frames are kept well apart, but the newest is always there."""
+        crowded = len(frames) > 1 and frames[-1].hour - frames[-2].hour < SPACING_HOURS
+        if crowded and frames[-1].situation == frames[-2].situation:
+            frames.pop()
+        frames.append(sighting)
+
+    def _relaxed(self, hour: float) -> Levels:
+        if self.stage == "late_flower":  # Fan leaves fade and drop, and heavy buds lean.
+            return {"yellowing": 2.5, "lost_canopy": 1.5, "droop": 1.3}
+        if self.flipped_at is not None and hour < self.flipped_at + STRETCH_HOURS:
+            return {"droop": 1.5, "unfamiliar": 1.5}
+        return {"unfamiliar": 1.2} if self.stage == "flower" else {}

@@ -1,0 +1,138 @@
+"""What one readable frame looks like, in a few kilobytes: all that the health gate remembers of it."""
+
+from dataclasses import dataclass, fields
+from functools import cache, cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageFilter
+
+from grow_narrator.host.vectors import Floats, unit
+from grow_narrator.verdicts.verdict import Reason
+from grow_narrator.vision.backbone import LAST_LAYER, WIDTH, Backbone
+from grow_narrator.vision.camera.light import lamp_colour, leaf_mask, why_unreadable
+from grow_narrator.vision.heads import on_one_thread
+from grow_narrator.vision.preprocess import SIDE
+
+GRID = 8
+FEATURES = 48
+OUTLINE = 48
+WORKING_PIXELS = 110_000
+CLIPPED_FROM = 235
+MOSTLY_CLIPPED = 0.7
+
+_SHAPES = {
+    "cover": (GRID, GRID),
+    "upright": (GRID, GRID),
+    "edges": (GRID, GRID),
+    "leaf_colour": (GRID, GRID, 3),
+    "colour": (GRID, GRID, 3),
+    "clipped": (GRID, GRID),
+    "lamp": (3,),
+    "outline": (OUTLINE, OUTLINE),
+    "features": (GRID, GRID, FEATURES),
+}
+
+
+@dataclass(frozen=True)
+class Look:
+    """Most fields hold one value for each cell of a grid over the frame."""
+
+    cover: Floats
+    """The share that is canopy."""
+    upright: Floats
+    """The energy of the canopy's vertical edges."""
+    edges: Floats
+    """The energy of all its edges."""
+    leaf_colour: Floats
+    colour: Floats
+    """Of the pixels that are not blown out, if there are enough of them."""
+    clipped: Floats
+    lamp: Floats
+    outline: Floats
+    """A thumbnail of edges, for noticing that the camera has moved."""
+    features: Floats
+    """The backbone's view of each cell, as a unit vector."""
+
+    @cached_property
+    def size(self) -> float:
+        return float(self.cover.mean())
+
+    @cached_property
+    def hang(self) -> float:
+        """0.5 when edges run every way, and towards 1 as leaves hang down."""
+        return float(self.upright.sum() / max(self.edges.sum(), 1e-6))
+
+    def to_bytes(self) -> bytes:
+        return np.concatenate([getattr(self, field.name).ravel() for field in fields(self)]).astype("<f2").tobytes()
+
+    @classmethod
+    def from_bytes(cls, stored: bytes) -> Self:
+        numbers, parts, start = np.frombuffer(stored, "<f2").astype(np.float32), {}, 0
+        for name, shape in _SHAPES.items():
+            end = start + _SIZES[name]
+            parts[name], start = numbers[start:end].reshape(shape), end
+        return cls(**parts)
+
+
+_SIZES = {name: int(np.prod(shape)) for name, shape in _SHAPES.items()}
+
+
+def measure(picture: Image.Image, backbone: Backbone) -> Look | Reason:
+    """The look of a frame that is not dark, or why it has none."""
+    scale = (WORKING_PIXELS / (picture.width * picture.height)) ** 0.5
+    width, height = (max(round(side * scale / GRID), 1) * GRID for side in picture.size)
+    small = picture.resize((width, height), Image.Resampling.BILINEAR, reducing_gap=2)
+    smooth = np.asarray(small.filter(ImageFilter.BoxBlur(1)))
+    lamp = lamp_colour(smooth)
+    leaves = leaf_mask(smooth, lamp)
+    if reason := why_unreadable(smooth, lamp, leaves):
+        return reason
+
+    grey = np.asarray(small.convert("L").filter(ImageFilter.GaussianBlur(1)), np.float32)
+    down, across = np.gradient(grey)
+    near_leaves = np.asarray(Image.fromarray(leaves.astype(np.uint8) * 255).filter(ImageFilter.BoxBlur(2))) > 15
+    energy = down**2 + across**2
+    cover = _by_cell(leaves)
+    kept = np.maximum(np.maximum(smooth[..., 0], smooth[..., 1]), smooth[..., 2]) < CLIPPED_FROM
+    share_kept = _by_cell(kept)
+    outline = Image.fromarray(np.sqrt(np.sqrt(energy))).resize((OUTLINE, OUTLINE), Image.Resampling.BOX)
+    # The whole frame is squeezed in, since a plant may stand anywhere in it.
+    squeezed = np.asarray(small.resize((SIDE, SIDE), Image.Resampling.BICUBIC)) * (lamp.mean() / lamp)
+    look = Look(
+        cover=cover,
+        upright=_by_cell(across**2 * near_leaves),
+        edges=_by_cell(energy * near_leaves),
+        leaf_colour=_by_cell(smooth * leaves[..., None]) / cover.clip(1e-6)[..., None],
+        colour=np.where(
+            (share_kept > 1 - MOSTLY_CLIPPED)[..., None],
+            _by_cell(smooth * kept[..., None]) / np.maximum(share_kept, 1e-6)[..., None],
+            _by_cell(smooth),
+        ),
+        clipped=1 - share_kept,
+        lamp=lamp,
+        outline=np.asarray(outline),
+        features=_cell_features(backbone.tokens(np.minimum(squeezed, 255).astype(np.uint8))),
+    )
+    return Look.from_bytes(look.to_bytes())  # As it will be after a restart.
+
+
+def _by_cell(plane: NDArray[Any]) -> Floats:
+    height, width, *depth = plane.shape
+    rows = plane.reshape(GRID, height // GRID, width, *depth).mean(axis=1, dtype=np.float32)
+    cells: Floats = rows.reshape(GRID, GRID, width // GRID, *depth).mean(axis=2)
+    return cells
+
+
+def _cell_features(tokens: Floats) -> Floats:
+    side = round((len(tokens) - 1) ** 0.5)
+    with on_one_thread():
+        cells = _by_cell(tokens[1:, LAST_LAYER].reshape(side, side, -1)) @ _projection()
+    return unit(cells)
+
+
+@cache
+def _projection() -> Floats:
+    """Stored looks depend on this, so it uses the one generator whose stream numpy never changes."""
+    return np.random.RandomState(0).standard_normal((WIDTH, FEATURES)).astype(np.float32)

@@ -1,0 +1,139 @@
+"""How one look differs from reference looks. Each signal is a number, and a map of where it comes from."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from grow_narrator.host.vectors import Floats
+from grow_narrator.verdicts.region import Region
+from grow_narrator.vision.camera.light import hue_of
+from grow_narrator.vision.camera.look import FEATURES, GRID, MOSTLY_CLIPPED, OUTLINE, Look
+from grow_narrator.vision.heads import on_one_thread
+
+SMALLEST_CANOPY = 0.005
+"""Added to both sizes, so that noise on bare soil is not a halving."""
+YELLOWEST_SHARE = 1 / 3
+ODDEST_CELLS = 6
+BACKDROP_CELLS_FROM = 4
+MOVED_FROM = 0.08
+"""A share of the frame's side."""
+MATCH_FROM = 9
+OTHER_SCENE_FROM = 0.35
+
+
+class Signal(NamedTuple):
+    amount: float
+    cells: Floats
+
+
+def _median(looks: Sequence[Look], field: str) -> Floats:
+    middle: Floats = np.median([getattr(look, field) for look in looks], axis=0)
+    return middle
+
+
+def _log_chroma(colours: Floats) -> Floats:
+    logs = np.log(colours + 8)
+    chroma: Floats = logs - logs.mean(axis=-1, keepdims=True)
+    return chroma
+
+
+def cast(look: Look, reference: Look) -> Floats:
+    """How the light's colour has changed, as a log gain for each channel, judged where there is no canopy."""
+    bare = (reference.cover < 0.25) & (np.minimum(reference.colour.max(axis=2), look.colour.max(axis=2)) > 40)
+    # A blown-out wall stays white under any cast that only adds light.
+    for cells in (bare & (np.maximum(reference.clipped, look.clipped) < MOSTLY_CLIPPED), bare):
+        if cells.sum() >= BACKDROP_CELLS_FROM:
+            shift: Floats = np.median((_log_chroma(look.colour) - _log_chroma(reference.colour))[cells], axis=0)
+            return shift
+    # With leaves from edge to edge, a green highlight reads as a white lamp, so this is no cast until it turns.
+    return _log_chroma(look.lamp) - _log_chroma(reference.lamp)
+
+
+def tint(look: Look, references: Sequence[Look]) -> float:
+    """The cast against the most similarly lit reference."""
+    return float(min(np.ptp(cast(look, other)) for other in references))
+
+
+def droop(look: Look, references: Sequence[Look]) -> Signal:
+    if min(look.size, float(np.median([other.size for other in references]))) < SMALLEST_CANOPY / 2:
+        return Signal(0, look.cover)
+    usual = float(np.median([other.hang for other in references]))
+    excess = (look.upright - usual * look.edges).clip(0)
+    return Signal(look.hang - usual, excess)
+
+
+def growth(look: Look, references: Sequence[Look]) -> Signal:
+    """The log of the canopy's size against the references'. The map shows where canopy is missing."""
+    usual = np.mean([other.cover for other in references], axis=0)
+    # Dim light drops leaves out of the colour mask. Where the backbone sees nothing new, that counts for half.
+    distance = 1 - np.max([(other.features * look.features).sum(axis=2) for other in references], axis=0)
+    gained = (look.cover - usual) * np.interp(distance, (0.08, 0.2), (0.5, 1))
+    amount = float(np.log1p(gained.mean() / (usual.mean() + SMALLEST_CANOPY)))
+    return Signal(amount, (-gained).clip(0))
+
+
+def yellowing(look: Look, references: Sequence[Look]) -> Signal:
+    """How far the yellowest third of the canopy has turned, once any change in the light is taken out."""
+    pairs = [other for other in references if min(look.size, other.size) >= SMALLEST_CANOPY / 2]
+    if not pairs:
+        return Signal(0, look.cover)
+    shifts = []
+    for other in pairs:
+        light = cast(look, other)
+        hues = _log_hues(look.leaf_colour * np.exp(-light) / other.lamp)
+        usual = _yellowest(_log_hues(other.leaf_colour / other.lamp), other.cover)
+        doubt = float(np.ptp(light))  # A cast is never taken out exactly.
+        shifts.append(Signal(usual - _yellowest(hues, look.cover) - doubt, (usual - hues).clip(0) * look.cover))
+    return sorted(shifts, key=lambda shift: shift.amount)[(len(shifts) - 1) // 2]
+
+
+def _log_hues(colours: Floats) -> Floats:
+    """A log, since the step from green to blue-green means less than that from green to yellow."""
+    hues = hue_of(colours)
+    logs: Floats = np.log(np.where(hues > 300, 0, hues).clip(40, 130))
+    return logs
+
+
+def _yellowest(hues: Floats, cover: Floats) -> float:
+    order = np.argsort(hues, axis=None)
+    taken = np.diff(np.minimum(np.cumsum(cover.ravel()[order]), YELLOWEST_SHARE * cover.sum()), prepend=0)
+    return float(np.average(hues.ravel()[order], weights=taken))
+
+
+def novelty(look: Look, references: Sequence[Look]) -> Signal:
+    """Each cell's distance from the most similar cell in or beside its place, in any reference."""
+    known = np.stack([other.features.reshape(-1, FEATURES) for other in references])
+    with on_one_thread():
+        similarity = (known @ look.features.reshape(-1, FEATURES).T).max(axis=0)
+    rows, columns = np.divmod(np.arange(GRID * GRID), GRID)
+    beside = np.maximum(np.abs(rows[:, None] - rows), np.abs(columns[:, None] - columns)) <= 1
+    distance = 1 - np.where(beside, similarity, -1).max(axis=0)
+    return Signal(float(np.sort(distance)[-ODDEST_CELLS:].mean()), distance.reshape(GRID, GRID) ** 2)
+
+
+def has_moved(look: Look, references: Sequence[Look]) -> bool:
+    """Whether this is another scene, or the same one only after sliding it."""
+    if np.median(novelty(look, references).cells) >= OTHER_SCENE_FROM**2:
+        return True
+    padded = (2 * OUTLINE, 2 * OUTLINE)
+    ours, theirs = (
+        np.fft.rfft2(edges - edges.mean(), padded) for edges in (look.outline, _median(references, "outline"))
+    )
+    # Half-way to phase correlation: fine detail pins the match, without noise taking over.
+    product = ours * theirs.conj()
+    match = np.fft.irfft2(product / np.sqrt(np.abs(product) + 1e-9), padded)
+    offsets = np.abs(np.fft.fftfreq(2 * OUTLINE)) * 2
+    is_far = np.maximum(offsets[:, None], offsets) >= MOVED_FROM
+    return bool(match[is_far].max() > max(MATCH_FROM * match.std(), 1.5 * match[~is_far].max()))
+
+
+def region_of(cells: Floats) -> Region:
+    """The box around the cells that carry most of a signal."""
+    rows, columns = np.nonzero(cells >= 0.4 * cells.max())
+    return Region(
+        left=float(columns.min()) / GRID,
+        top=float(rows.min()) / GRID,
+        right=float(columns.max() + 1) / GRID,
+        bottom=float(rows.max() + 1) / GRID,
+    )

@@ -1,0 +1,140 @@
+"""From single frames' signals to changes that last: a day's medians, an allowance for growth, and hysteresis."""
+
+from collections.abc import Iterable
+from statistics import median
+
+from pydantic import BaseModel
+
+from grow_narrator.verdicts.verdict import Change
+from grow_narrator.vision.camera.calibration import CLEAR_BELOW, Lessons, Levels
+
+DROOP_FROM = 0.055
+YELLOWING_FROM = 0.22
+LOST_FROM = 0.48
+"""The log of the peak size over the present one: 38% of the canopy is gone."""
+USUAL_NOVELTY, NOVELTY_FROM = 0.1, 0.3
+STRONG_FROM = 2.0
+
+HANG_PER_GROWTH = 0.25
+"""Bigger leaves hang more. A plant earns that only by growing, which a wilting one does not do."""
+HEALTHY_PACE = 0.03 / 24
+MOST_CREDIT = 0.06
+
+DAY, FEWEST_IN_A_DAY, FEWEST_FRAMES, SUDDEN_HOURS, STEP_HOURS = 24, 5, 3, 1, 0.25
+
+
+def _upper(day: list[float]) -> float:
+    """The day's upper quartile, or the latest frames if they are higher."""
+    return max(sorted(day)[3 * len(day) // 4], *day[-FEWEST_FRAMES:])
+
+
+def _by_kind(rows: Iterable[Levels]) -> dict[Change, list[float]]:
+    days: dict[Change, list[float]] = {}
+    for row in rows:
+        for kind, score in row.items():
+            days.setdefault(kind, []).append(score)
+    return days
+
+
+class Sample(BaseModel):
+    """One frame's signals. Those that rest on the canopy's colour are missing under a passing cast."""
+
+    hour: float
+    droop: float | None
+    growth: float | None
+    yellowing: float | None
+    novelty: float
+    likeness: float = 0
+
+
+class Trends(BaseModel):
+    samples: list[Sample] = []
+    peak_growth: float = 0
+    credit: float = 0
+    allowed_droop: float = 0
+    changes: list[Change] = []
+    excused: Levels = {}
+    """What the grower called fine while it was showing. It shrinks as the change does."""
+    relaxed: Levels = {}
+    """Multiples of the usual thresholds, for the stage of growth."""
+
+    def add(self, sample: Sample, lessons: Lessons) -> None:
+        hours = sample.hour - self.samples[-1].hour if self.samples else 0
+        if len(self.samples) > FEWEST_FRAMES and sample.hour - self.samples[-2].hour < STEP_HOURS:
+            self.samples.pop()  # However often a camera is read, each hour weighs the same.
+        self.samples.append(sample)
+        in_the_day = sum(earlier.hour > sample.hour - DAY for earlier in self.samples)
+        self.samples = self.samples[-max(in_the_day, FEWEST_IN_A_DAY) :]
+        self._allow_for_growth(hours)
+        self.settle(lessons)
+
+    def settle(self, lessons: Lessons, *, reopening: bool = False) -> None:
+        """Open and clear changes. A slow one takes a day's median, and a strong one an hour."""
+        rows = [self.scores(sample) for sample in self.samples]
+        latest = self._last_hour()
+        for kind, day in _by_kind(rows).items():
+            level = median(day)
+            hour = [row[kind] for row in rows[-latest:] if kind in row] if latest else []
+            if kind in self.excused:
+                self.excused[kind] = min(self.excused[kind], max(_upper(day), 0))
+            slack = self.slack(kind, lessons)
+            slow = len(day) >= FEWEST_IN_A_DAY and level - slack >= 1 and max(day[-FEWEST_FRAMES:]) - slack >= 1
+            sudden = len(hour) >= FEWEST_FRAMES and min(hour) - slack >= STRONG_FROM
+            # A morning of glare can drag the median down, so most of the day has to be under the threshold too.
+            calm = max(level, median(day[-FEWEST_FRAMES:])) - slack < CLEAR_BELOW and _upper(day) - slack < 1
+            if kind not in self.changes and (slow or sudden or (reopening and not calm)):
+                self.changes.append(kind)
+            elif kind in self.changes and calm:
+                self.changes.remove(kind)
+
+    def slack(self, kind: Change, lessons: Lessons) -> float:
+        return max(lessons.tolerance.get(kind, 0), self.excused.get(kind, 0))
+
+    def scores(self, sample: Sample) -> Levels:
+        scores: Levels = {
+            "unfamiliar": (sample.novelty - USUAL_NOVELTY) / (NOVELTY_FROM - USUAL_NOVELTY),
+            "like_marked": sample.likeness,
+        }
+        if sample.droop is not None and sample.growth is not None and sample.yellowing is not None:
+            scores["droop"] = (sample.droop - self.allowed_droop) / DROOP_FROM
+            scores["lost_canopy"] = (self.peak_growth - sample.growth) / LOST_FROM
+            scores["yellowing"] = sample.yellowing / YELLOWING_FROM
+        return {kind: score / self.relaxed.get(kind, 1) for kind, score in scores.items()}
+
+    def levels(self) -> Levels:
+        return {kind: median(day) for kind, day in _by_kind(map(self.scores, self.samples)).items()}
+
+    def excuse_all(self) -> Levels:
+        """What it would take to let the open changes pass."""
+        days = _by_kind(map(self.scores, self.samples))
+        return {kind: _upper(days.get(kind, [0])) for kind in self.changes}
+
+    def forget_shape(self) -> None:
+        """After the grower has cut or bent the plants. Colour is still watched as before."""
+        fresh = {"droop": 0, "novelty": 0, "likeness": 0}
+        self.samples = [
+            sample.model_copy(update=fresh | {"growth": None if sample.growth is None else 0})
+            for sample in self.samples
+        ]
+        self.peak_growth = self.credit = self.allowed_droop = 0
+        self.changes = [kind for kind in self.changes if kind == "yellowing"]
+        self.excused = {kind: amount for kind, amount in self.excused.items() if kind == "yellowing"}
+
+    def _last_hour(self) -> int:
+        """How many of the newest samples it takes to span an hour, or 0 if they all do not."""
+        counts = range(FEWEST_FRAMES, len(self.samples) + 1)
+        return next((n for n in counts if self.samples[-1].hour - self.samples[-n].hour >= SUDDEN_HOURS), 0)
+
+    def _allow_for_growth(self, hours: float) -> None:
+        """Only growth moves the references, so a slow decline never becomes normal."""
+        sizes = [sample.growth for sample in self.samples if sample.growth is not None]
+        droops = [sample.droop for sample in self.samples if sample.droop is not None]
+        if len(sizes) < FEWEST_IN_A_DAY:
+            return
+        grown = max(median(sizes) - self.peak_growth, 0)
+        self.peak_growth += grown
+        self.credit = min(max(self.credit + HANG_PER_GROWTH * (grown - HEALTHY_PACE * hours), 0), MOST_CREDIT)
+        if "droop" not in self.changes:
+            spent = min(self.credit, max(median(droops) - self.allowed_droop, 0))
+            self.allowed_droop += spent
+            self.credit -= spent

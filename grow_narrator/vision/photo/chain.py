@@ -1,0 +1,182 @@
+"""Photo to verdict: quality, backbone, gates, then the crop's specialist."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from PIL import Image
+
+from grow_narrator.guide.catalogue import Catalogue
+from grow_narrator.host.errors import InputError, PackError, did_you_mean
+from grow_narrator.host.vectors import Floats
+from grow_narrator.verdicts.ladder import Lean
+from grow_narrator.verdicts.verdict import Verdict
+from grow_narrator.vision.backbone import Backbone
+from grow_narrator.vision.decode import WORKING_SIDE, Photo, decode
+from grow_narrator.vision.pack_cards import Card
+from grow_narrator.vision.photo import gates
+from grow_narrator.vision.photo.quality import has_colour_cast, unreadable_reason
+from grow_narrator.vision.photo.specialists import OnnxSpecialist, Opinion, Specialist, judge, load_specialist
+from grow_narrator.vision.preprocess import balance, centre_square
+from grow_narrator.vision.runtimes import Runtimes
+
+
+@dataclass(frozen=True)
+class ShadowResult:
+    """What an untrusted specialist thought. It is no Verdict, so it cannot be narrated."""
+
+    scores: tuple[dict[str, float], ...]
+    why_in_shadow: str
+
+
+@dataclass(frozen=True)
+class Examination:
+    verdict: Verdict
+    pictures: list[Image.Image]
+    """The photos that the verdict rests on, reduced."""
+    opinions: list[Opinion] = field(default_factory=list)
+    """One for each picture, from a trusted specialist only."""
+    shadow: ShadowResult | None = None
+    unread: dict[int, Verdict] = field(default_factory=dict)
+    """Of several photos, each that a gate stopped, by its place among them, with the reason as a verdict."""
+
+
+@dataclass(frozen=True)
+class View:
+    """One picture after the gates. `stop` holds the verdict's fields if one of them stopped it."""
+
+    picture: Image.Image
+    stop: dict[str, Any] | None
+    tokens: Floats | None = None
+    scores: gates.GateScores | None = None
+
+
+def gate_stop(scores: gates.GateScores, colour_cast: bool) -> dict[str, Any] | None:
+    if colour_cast and scores.plant >= gates.SURELY_NO_PLANT_BELOW:
+        return {"status": "unreadable", "reason": "colour_cast"}
+    if scores.plant < gates.PLANT_FROM:
+        return {"status": "no_plant", "gates": {"plant": round(scores.plant, 2)}}
+    if scores.seedling >= gates.SEEDLING_FROM:
+        return {"status": "seedling", "gates": {"seedling": round(scores.seedling, 2)}}
+    return None
+
+
+class PhotoChain:
+    def __init__(self, pack_folders: Mapping[str, Path], catalogue: Catalogue, runtimes: Runtimes, lean: Lean) -> None:
+        self._folders = pack_folders
+        self._cards = {crop: Card.read(folder) for crop, folder in pack_folders.items()}
+        self._catalogue = catalogue
+        self.runtimes = runtimes
+        self._lean = lean
+        self._specialists: dict[str, Specialist] = {}
+        for crop, card in self._cards.items():
+            if card.crop != crop:
+                raise PackError(f"{pack_folders[crop]} holds a pack for {card.crop}", f"Name the folder {card.crop}.")
+
+    @cached_property
+    def backbone(self) -> Backbone:
+        return Backbone(self.runtimes)
+
+    @cached_property
+    def _gates(self) -> gates.Gates:
+        return gates.Gates()
+
+    @property
+    def largest_side(self) -> int:
+        return max(map(side_wanted_by, self._cards.values()), default=WORKING_SIDE)
+
+    def known_crop(self, name: str) -> str:
+        crop = self._catalogue.crop_id(name)
+        if crop not in self._catalogue.crops and crop not in self._cards:
+            hint = did_you_mean(crop, [*self._catalogue.crops, *self._cards])
+            raise InputError(
+                f"The crop {name!r} is unknown{hint}", "Check the spelling, or add the crop to your catalogue.toml."
+            )
+        return crop
+
+    def examine(self, photos: Sequence[Photo], crop: str | None = None) -> Examination:
+        """Several photos are taken as one plant. `crop` settles the crop, but not whether there is a plant."""
+        crop = self.known_crop(crop) if crop else None
+        views = [self.look(decode(photo)) for photo in photos]
+        examination = self.conclude(photos, views, crop)
+        models = [self.backbone.model] if any(view.tokens is not None for view in views) else []
+        if examination.opinions and isinstance(
+            own := self._specialists[examination.verdict.crop or ""], OnnxSpecialist
+        ):
+            models.append(own.model)
+        runtime = "+".join(dict.fromkeys(model.runtime for model in models)) or None
+        return replace(examination, verdict=examination.verdict.model_copy(update={"runtime": runtime}))
+
+    def conclude(self, photos: Sequence[Photo], views: Sequence[View], crop: str | None = None) -> Examination:
+        stops = {
+            place: Verdict.parse(view.stop | {"crop": crop}, self._catalogue)
+            for place, view in enumerate(views)
+            if view.stop
+        }
+        if len(stops) == len(views):
+            return Examination(stops[0], [views[0].picture], unread=stops if len(views) > 1 else {})
+        examination = self._read([pair for pair in zip(photos, views, strict=True) if not pair[1].stop], crop)
+        if not stops:
+            return examination
+        return replace(examination, verdict=_with_unread_photo(examination.verdict, stops[min(stops)]), unread=stops)
+
+    def _read(self, passed: Sequence[tuple[Photo, View]], crop: str | None) -> Examination:
+        pictures = [view.picture for _, view in passed]
+        scores = [view.scores for _, view in passed if view.scores]
+        gate_fields = {"plant": round(min(one.plant for one in scores), 2)}
+        if not crop:
+            crop, share = gates.route(scores)
+            gate_fields["crop"] = round(share, 2)
+        unsupported = Verdict.parse({"status": "unsupported_crop", "crop": crop, "gates": gate_fields}, self._catalogue)
+        card = self._cards.get(crop or "")
+        if not card or card.kind == "none":
+            return Examination(unsupported, pictures)
+
+        side = side_wanted_by(card)
+        opinions = [
+            self._specialist(card)(view.picture if side == WORKING_SIDE else decode(photo, side), view.tokens)
+            for photo, view in passed
+            if view.tokens is not None
+        ]
+        if why := card.why_in_shadow:
+            return Examination(unsupported, pictures, shadow=ShadowResult(tuple(one.scores for one in opinions), why))
+        wide = all(one.wide >= gates.WIDE_FROM for one in scores)
+        extra: dict[str, Any] = {"gates": gate_fields, "packs": {card.crop: card.version}}
+        return Examination(
+            judge(card, opinions, self._catalogue, wide=wide, lean=self._lean, **extra), pictures, opinions
+        )
+
+    def shadow(self, picture: Image.Image, crop: str | None) -> ShadowResult | None:
+        """The crop's classifier on a fixed camera's frame, where no classifier is trusted. No gate stops it."""
+        card = self._cards.get(crop or "")
+        if not card or card.kind == "none":
+            return None
+        opinion = self._specialist(card)(picture, self.backbone.tokens(balance(centre_square(picture))))
+        return ShadowResult((opinion.scores,), "a fixed camera's frame is no close-up")
+
+    def _specialist(self, card: Card) -> Specialist:
+        if card.crop not in self._specialists:
+            self._specialists[card.crop] = load_specialist(card, self._folders[card.crop], self.runtimes)
+        return self._specialists[card.crop]
+
+    def look(self, picture: Image.Image, *, balanced: bool = True) -> View:
+        pixels = centre_square(picture)
+        if reason := unreadable_reason(pixels):
+            return View(picture, {"status": "unreadable", "reason": reason})
+        tokens = self.backbone.tokens(balance(pixels) if balanced else pixels)
+        scores = self._gates(tokens)
+        return View(picture, gate_stop(scores, has_colour_cast(pixels)), tokens, scores)
+
+
+def _with_unread_photo(verdict: Verdict, stop: Verdict) -> Verdict:
+    """The photo that was stopped may be the one that shows the trouble, so an all-clear gives way to its verdict."""
+    if verdict.status == "healthy":
+        verdict = stop.model_copy(update={"crop": verdict.crop})
+    return verdict.model_copy(update={"cautions": ("unread_photo", *verdict.cautions)})
+
+
+def side_wanted_by(card: Card) -> int:
+    """An imported classifier may want more pixels than the backbone does."""
+    return max(card.preprocessing.side if card.preprocessing else 0, WORKING_SIDE)
