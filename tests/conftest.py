@@ -1,26 +1,32 @@
-import http.server
 import json
 import os
 import shutil
-import socket
 import subprocess
 import sys
-import threading
 import time
-from datetime import datetime, timedelta
 from pathlib import Path
 
-import httpx
 import pytest
-from paho.mqtt.client import CallbackAPIVersion, Client
 
 from grow_narrator import Narrator
 from grow_narrator.evals.scenes import scene_jpeg
 from grow_narrator.guide.catalogue import built_in_catalogue
 from grow_narrator.narrator.checking.checker import Checker
-from grow_narrator.tent.sources.frames import Frame
+from grow_narrator.training.packs.manager import PackManager
+
+pytest_plugins = ["tests.fixtures.board", "tests.fixtures.cameras", "tests.fixtures.servers"]
 
 PHOTOS = Path(__file__).parents[2] / "shared" / "data" / "photos"
+
+
+def pytest_addoption(parser):
+    parser.addoption("--all", action="store_true", help="Run the tests that are marked slow too.")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--all"):
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("slow")])
+        items[:] = [item for item in items if not item.get_closest_marker("slow")]
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -28,6 +34,9 @@ def no_personal_settings(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         for name in [name for name in os.environ if name.startswith("NARRATOR_") and name != "NARRATOR_CACHE_DIR"]:
             patch.delenv(name)
+        if "PYTEST_XDIST_WORKER" in os.environ:
+            # The workers already fill the cores, and llama.cpp crawls when its threads have to share one.
+            patch.setenv("NARRATOR_THREADS", "1")
         patch.setenv("NARRATOR_HOME", str(tmp_path_factory.mktemp("shared-home")))
         yield
 
@@ -99,91 +108,6 @@ def cli():
     return run
 
 
-@pytest.fixture
-def serve():
-    """Start a loopback server that answers every request with `respond(handler)`, and give its URL."""
-    servers = []
-
-    def start(respond):
-        class Handler(http.server.BaseHTTPRequestHandler):
-            def answer(self):
-                self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-                try:
-                    respond(self)
-                except ConnectionError:
-                    self.close_connection = True
-
-            do_GET = do_HEAD = do_POST = do_PUT = answer
-
-            def log_message(self, *_):
-                pass
-
-        servers.append(http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler))
-        threading.Thread(target=servers[-1].serve_forever, args=(0.02,), daemon=True).start()
-        return f"http://127.0.0.1:{servers[-1].server_port}"
-
-    yield start
-    for server in servers:
-        server.shutdown()
-        server.server_close()
-
-
-class Rig:
-    """One camera in a tent, fed drawn frames on a clock that the test winds."""
-
-    def __init__(self, tent, name="Tent", crop="cannabis", start=None):
-        self.tent, self.time, self.readings = tent, start or datetime(2026, 3, 2, 6), []
-        self.camera = tent.add_camera(name, str(tent.narrator.home), crop=crop)
-
-    def feed(self, count=1, every=2, content=None, **scene):
-        for _ in range(count):
-            self.time += timedelta(hours=every)
-            frame = Frame(content or scene_jpeg(seed=len(self.readings), **scene), self.time, "test")
-            self.readings.append(self.tent.ingest(self.camera, frame))
-        return self.readings[-count:]
-
-    def confirmed(self, **scene):
-        self.feed(12, **scene)
-        self.tent.confirm(self.camera.id)
-        return self
-
-    @property
-    def verdict(self):
-        return self.readings[-1].verdict
-
-    @property
-    def alerts(self):
-        rows = self.tent.history.database.all("SELECT kind FROM alerts WHERE camera = ?", self.camera.id)
-        return [row[0] for row in rows if row[0] != "learning"]
-
-
-@pytest.fixture
-def open_tent(narrator):
-    """A tent in this test's home, with plain wording and the session's loaded backbone."""
-
-    def make(**settings):
-        own = Narrator(**{"mode": "plain"} | settings)
-        own.chain.backbone = narrator.chain.backbone
-        return own.tent
-
-    return make
-
-
-@pytest.fixture
-def tent(open_tent):
-    return open_tent()
-
-
-@pytest.fixture
-def make_rig(tent):
-    return lambda *arguments, **options: Rig(options.pop("tent", tent), *arguments, **options)
-
-
-@pytest.fixture
-def rig(make_rig):
-    return make_rig()
-
-
 @pytest.fixture(scope="session")
 def eventually():
     def wait(condition, seconds=60):
@@ -194,135 +118,6 @@ def eventually():
         return result
 
     return wait
-
-
-class Served:
-    """`narrator serve` in a process of its own, on a free loopback port."""
-
-    def __init__(self, home, *flags, **variables):
-        self.home, self.log = home, home / f"log-{time.monotonic_ns()}"
-        with self.log.open("w") as log:
-            self.process = subprocess.Popen(
-                [sys.executable, "-m", "grow_narrator", "serve", "--port", "0", *flags],
-                env=os.environ | {"NARRATOR_HOME": str(home)} | variables,
-                stdout=subprocess.PIPE,
-                stderr=log,
-                text=True,
-            )
-        announcement = self.process.stdout.readline()
-        assert announcement.startswith("Serving on"), self.log.read_text()
-        self.url, self.key = announcement.split()[-1], (home / "key").read_text().strip()
-        self.http = httpx.Client(base_url=self.url, timeout=120, trust_env=False)
-        self.keyed = {"Authorization": f"Bearer {self.key}"}
-
-    def stop(self):
-        self.http.close()
-        self.process.terminate()
-        self.process.communicate(timeout=60)
-        assert "Traceback" not in self.log.read_text(), self.log.read_text()
-
-
-@pytest.fixture
-def start_server(home):
-    started = []
-
-    def start(*flags, home=home, **variables):
-        started.append(Served(home, *flags, **variables))
-        return started[-1]
-
-    yield start
-    for server in started:
-        server.stop()
-
-
-@pytest.fixture(scope="session")
-def shared_server(tmp_path_factory, no_personal_settings):
-    """The real default models, with no cameras."""
-    server = Served(tmp_path_factory.mktemp("served"))
-    yield server
-    server.stop()
-
-
-@pytest.fixture(scope="session")
-def free_port():
-    def find():
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            return free.getsockname()[1]
-
-    return find
-
-
-class Mosquitto:
-    """A real broker, and a client that records every message on it."""
-
-    PROGRAM = shutil.which("mosquitto", path=f"{os.environ['PATH']}:/usr/sbin")
-
-    def __init__(self, folder, port, eventually, more_settings):
-        self.port, self.url, self.messages = port, f"mqtt://127.0.0.1:{port}", []
-        self._eventually, self._folder = eventually, folder
-        (folder / "broker.conf").write_text(
-            f"listener {self.port} 127.0.0.1\nallow_anonymous true\nuser root\nlog_type all\n"
-            f"persistence true\npersistence_location {folder}/\n{more_settings}\n"
-        )
-        self.start()
-        self.client = Client(CallbackAPIVersion.VERSION2, "observer", clean_session=False)
-        self.client.on_message = lambda _, __, message: self.messages.append((message.topic, message.payload))
-        self.client.connect_async("127.0.0.1", self.port)
-        self.client.loop_start()
-        eventually(self.client.is_connected)
-        self.client.subscribe("#", qos=1)
-        eventually(lambda: "SUBACK to observer" in self.log())
-
-    def start(self):
-        with (self._folder / "broker.log").open("a") as log:
-            self.process = subprocess.Popen([self.PROGRAM, "-c", self._folder / "broker.conf"], stderr=log)
-
-    def stop(self):
-        self.process.terminate()
-        self.process.wait()
-
-    def log(self):
-        return (self._folder / "broker.log").read_text()
-
-    def on(self, ending):
-        return [payload for topic, payload in list(self.messages) if topic.endswith(ending)]
-
-    def latest(self, ending):
-        return json.loads(self._eventually(lambda: self.on(ending))[-1])
-
-
-@pytest.fixture
-def start_broker(tmp_path, free_port, eventually):
-    if not Mosquitto.PROGRAM:
-        pytest.skip("needs Mosquitto")
-    started = []
-
-    def start(more_settings=""):
-        started.append(Mosquitto(tmp_path, free_port(), eventually, more_settings))
-        return started[-1]
-
-    yield start
-    for mosquitto in started:
-        mosquitto.client.disconnect()
-        mosquitto.client.loop_stop()
-        mosquitto.stop()
-
-
-@pytest.fixture
-def broker(start_broker):
-    return start_broker()
-
-
-@pytest.fixture
-def wilting_home(make_rig):
-    """A camera whose plant has just wilted, and a quiet one. Both have names that look like markup."""
-    start = datetime.now() - timedelta(hours=34)
-    wilting = make_rig("<b>Tent</b> [/red]", start=start).confirmed()
-    wilting.feed(1)
-    wilting.feed(4, droop=1)
-    quiet = make_rig("Bud Rot Betty", crop="tomato", start=start + timedelta(hours=8)).confirmed()
-    quiet.feed(1)
-    return wilting
 
 
 @pytest.fixture
@@ -342,3 +137,26 @@ def in_namespace():
         text=True,
         timeout=300,
     )
+
+
+@pytest.fixture(scope="session")
+def plain(no_personal_settings):
+    return Narrator(mode="plain")
+
+
+@pytest.fixture
+def photo(tmp_path):
+    (path := tmp_path / "plänt one.jpg").write_bytes(scene_jpeg())
+    return path
+
+
+@pytest.fixture
+def models(tmp_path, monkeypatch):
+    """An empty cache of converted models. The hub's own cache still holds the downloads."""
+    monkeypatch.setenv("NARRATOR_CACHE_DIR", str(tmp_path / "cache"))
+    return tmp_path / "cache" / "models"
+
+
+@pytest.fixture
+def pack_manager(home):
+    return lambda crop: PackManager(home, Narrator().chain, crop)

@@ -21,10 +21,9 @@ from grow_narrator.narrator.brief import Tone, write_brief
 from grow_narrator.narrator.checking.wording import split_sentences
 from grow_narrator.narrator.grammar import Grammar, as_literal
 from grow_narrator.narrator.questions import Course, Intent, Question, Trend
-from grow_narrator.server.dialects import common as client_habits
+from grow_narrator.server.dialects import common
 from grow_narrator.tent.cameras import CameraSettings
-from grow_narrator.tent.sources import frame_times
-from grow_narrator.tent.sources import live as live_sources
+from grow_narrator.tent.sources import frame_times, live
 from grow_narrator.training.packs.datasets import read_manifest
 from grow_narrator.verdicts.envelopes import open_envelope
 from grow_narrator.verdicts.region import Region
@@ -86,7 +85,7 @@ def test_a_verdict_survives_json_and_fits_its_schema(verdict):
 def test_any_walk_of_any_brief_passes_the_checker(checker, verdict, tone, intent, trend, seed):
     question = Question("?", "history", trend=trend) if trend else intent and Question("?", intent)
     brief = write_brief(verdict, CATALOGUE, tone, question)
-    text = brief.around(brief.body.walk(random.Random(seed)))
+    text = brief.around(brief.body.sample(random.Random(seed)))
     assert brief.problems(checker, text) == (), text
     assert 2 <= len(split_sentences(text)) <= 5
 
@@ -117,7 +116,7 @@ def test_a_foreign_name_is_caught_wherever_it_is_put(checker, verdict, key, case
 def test_literal_text_is_never_read_as_notation(options):
     grammar = Grammar.parse(f"[{'|'.join(map(as_literal, options))}]")
     assert grammar.renderings() == len(options)
-    assert {grammar.walk(random.Random(seed)) for seed in range(60)} == set(options)
+    assert {grammar.sample(random.Random(seed)) for seed in range(60)} == set(options)
 
 
 _PIECES = [
@@ -151,11 +150,11 @@ PARSERS = {
     "camera address": lambda text, *_: CameraSettings.parse(name="t", source=f"http://{text}").shown_source,
     "region": lambda text, *_: Region.from_text(text),
     "frame time": lambda text, *_: frame_times._from_name(Path(text), Path("root"), datetime(2026, 1, 1)),
-    "mjpeg": lambda text, *_: live_sources._first_part(bytearray(_bytes(text).replace(b"T", b"\xff\xd8\xff"))),
+    "mjpeg": lambda text, *_: live._first_part(bytearray(_bytes(text).replace(b"T", b"\xff\xd8\xff"))),
     "chat": lambda text, *_: (
-        client_habits._housekeeping(text),
-        client_habits._own_words(text),
-        client_habits._unpack(text),
+        common._housekeeping(text),
+        common._own_words(text),
+        common._unpack(text),
     ),
     "checker": lambda text, _, checker: checker.check(
         Verdict(status="healthy", plant=text[:9].encode(errors="replace").decode() or None), text, text

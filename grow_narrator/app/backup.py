@@ -2,23 +2,22 @@
 
 import json
 import os
-import sqlite3
 import tempfile
 import zipfile
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import suppress
 from datetime import datetime
 from fnmatch import fnmatch
 from pathlib import Path
 
-from grow_narrator.host.errors import HistoryError, InputError
+from grow_narrator.host.errors import InputError
 from grow_narrator.host.files import written_whole
-from grow_narrator.tent.store.database import BUSY_SECONDS
+from grow_narrator.tent.store.copies import HistoryCopy
+from grow_narrator.tent.store.database import FRAMES_FOLDER, HISTORY_FILE
 from grow_narrator.tent.watching.lock import REPORT_FILE
 
 FORMAT = 1
 MARKER = "grow-narrator-backup.json"
-HISTORY, FRAMES = "history.sqlite", "frames"
 TRIES = 3
 SET_ASIDE = "before-restore-*"
 _OF_NO_LASTING_USE = (
@@ -64,7 +63,7 @@ def back_up(home: Path, target: Path) -> int:
 
 
 def holds_data(home: Path) -> bool:
-    return (home / HISTORY).exists() or any(_kept_files(home))
+    return (home / HISTORY_FILE).exists() or any(_kept_files(home))
 
 
 class _ChangedMeanwhileError(Exception):
@@ -74,9 +73,9 @@ class _ChangedMeanwhileError(Exception):
 def _fill(archive: zipfile.ZipFile, home: Path, target: Path) -> int:
     before = _edition(home)
     with tempfile.TemporaryDirectory(dir=target.parent, suffix=".partial") as folder:
-        copy = Path(folder) / HISTORY
-        if has_history := (home / HISTORY).exists():
-            _snapshot(home / HISTORY, copy)
+        copy = (
+            HistoryCopy.of(home / HISTORY_FILE, Path(folder) / HISTORY_FILE) if (home / HISTORY_FILE).exists() else None
+        )
         for name in _kept_files(home):
             if (home / name).is_symlink() and not (home / name).exists():
                 raise InputError(
@@ -88,47 +87,34 @@ def _fill(archive: zipfile.ZipFile, home: Path, target: Path) -> int:
                     archive.write(home / name, name)
         if _edition(home) != before:
             raise _ChangedMeanwhileError
-        if not has_history:
+        if not copy:
             return 0
         readings = _add_frames(archive, home, copy)
-        archive.write(copy, HISTORY, zipfile.ZIP_DEFLATED, compresslevel=1)
+        archive.write(copy.path, HISTORY_FILE, zipfile.ZIP_DEFLATED, compresslevel=1)
     return readings
 
 
-def _snapshot(history: Path, copy: Path) -> None:
-    """SQLite copies it as it stood at one moment, and holds up no writer."""
-    try:
-        with closing(sqlite3.connect(history, timeout=BUSY_SECONDS)) as source:
-            source.execute("VACUUM INTO ?", (str(copy),))
-    except sqlite3.DatabaseError as error:
-        raise HistoryError(
-            f"Cannot copy {history}: {error}", "Free some space, or run `narrator doctor` if it is damaged."
-        ) from error
-
-
-def _add_frames(archive: zipfile.ZipFile, home: Path, copy: Path) -> int:
-    """Just those that the copy names. One that the disk budget has dropped since is struck from the copy too."""
-    with closing(sqlite3.connect(copy)) as history, history:
-        if not history.execute("PRAGMA user_version").fetchone()[0]:
-            return 0
-        gone = []
-        for (name,) in history.execute("SELECT DISTINCT frame FROM readings WHERE frame NOT NULL").fetchall():
-            try:
-                archive.write(home / FRAMES / name, f"{FRAMES}/{name}")
-            except FileNotFoundError:
-                gone.append(name)
-        history.execute(
-            "UPDATE readings SET frame = NULL, frame_bytes = 0 WHERE frame IN (SELECT value FROM json_each(?))",
-            (json.dumps(gone),),
-        )
-        return int(history.execute("SELECT count(*) FROM readings").fetchone()[0])
+def _add_frames(archive: zipfile.ZipFile, home: Path, copy: HistoryCopy) -> int:
+    """Add the frames that the copy names, and return its number of readings."""
+    if not copy.version():
+        return 0
+    dropped_meanwhile = []
+    for name in copy.frame_names():
+        try:
+            archive.write(home / FRAMES_FOLDER / name, f"{FRAMES_FOLDER}/{name}")
+        except FileNotFoundError:
+            dropped_meanwhile.append(name)
+    copy.forget_frames(dropped_meanwhile)
+    return copy.count_readings()
 
 
 def _kept_files(home: Path) -> Iterator[str]:
     """Paths within the home, less the history and its frames. Links are followed, unless they lead in a circle."""
 
     def is_kept(name: str) -> bool:
-        is_copied_apart = fnmatch(name, f"{HISTORY}*") or fnmatch(name, f"{FRAMES}/[0-9][0-9][0-9][0-9][0-9]")
+        is_copied_apart = fnmatch(name, f"{HISTORY_FILE}*") or fnmatch(
+            name, f"{FRAMES_FOLDER}/[0-9][0-9][0-9][0-9][0-9]"
+        )
         return not is_copied_apart and not any(fnmatch(name, pattern) for pattern in _OF_NO_LASTING_USE)
 
     def unless_gone(error: OSError) -> None:

@@ -18,7 +18,6 @@ from grow_narrator.host.errors import ModelError, NarratorError
 from grow_narrator.host.folders import cache_folder, user_path
 from grow_narrator.tent.alerts.channels import Channel, open_channels
 from grow_narrator.tent.cameras import Camera
-from grow_narrator.tent.watching.duty import WATCHING, reported_troubles
 from grow_narrator.tent.watching.lock import WatchLock
 
 Outcome = Literal["ok", "warn", "fail"]
@@ -59,7 +58,7 @@ def examine_machine() -> Iterator[Finding]:
     if findings["History"].outcome != "ok":
         return
     yield _run("Watching", partial(_watching, narrator))
-    with open_channels(narrator.settings) as channels:
+    with open_channels(narrator.settings.receivers) as channels:
         for name, channel in channels.items():
             yield _run(f"Alerts by {name}", partial(_channel, narrator, name, channel))
     for crop, folder in narrator.pack_folders.items():
@@ -156,10 +155,10 @@ def _rkllm(narrator: Narrator) -> Result:
 
 def _history(narrator: Narrator) -> Result:
     history = narrator.tent.history
-    if (report := history.database.one("PRAGMA quick_check")[0]) != "ok":
+    if report := history.database.damage():
         return "fail", f"it is damaged: {report[:100]}", "Run `narrator restore`, or move history.sqlite aside."
-    with history.database.transaction():
-        return "ok", f"{history.next_id() - 1:,} readings, {len(history.cameras.all())} cameras"
+    with history.transaction():
+        return "ok", f"{history.readings.next_id() - 1:,} readings, {len(history.cameras.all())} cameras"
 
 
 def _inference(narrator: Narrator, wants_npu: bool) -> Result:
@@ -183,7 +182,7 @@ def _inference(narrator: Narrator, wants_npu: bool) -> Result:
 
 
 def _questions(narrator: Narrator) -> Result:
-    if (intent := narrator.load_router()("What should I do about it?")) != "action":
+    if (intent := narrator.understand.load_router()("What should I do about it?")) != "action":
         raise ModelError(f"A plain question was taken for {intent!r}", f"Delete the MiniLM files in {cache_folder()}.")
     narrator.screen.load()
     if narrator.screen(["A wasp stung me and my lips are swelling."]) != "emergency":
@@ -192,7 +191,7 @@ def _questions(narrator: Narrator) -> Result:
 
 
 def _narration(narrator: Narrator) -> Result:
-    narrator.authors.load()
+    narrator.language_model.load()
     narration = narrator.narrate(_BLIGHT)
     if narration.fallback:
         return "warn", "plain wording stood in for the model", narration.fallback
@@ -204,7 +203,7 @@ def _narration(narrator: Narrator) -> Result:
 def _watching(narrator: Narrator) -> Result:
     lock = WatchLock(narrator.home)
     if lock.is_alive():
-        troubles = [one.message for one in reported_troubles(lock, narrator.settings) if one.about == WATCHING]
+        troubles = lock.troubles_with_watching(narrator.settings.receivers)
         return ("fail", " ".join(troubles)) if troubles else ("ok", "a running process watches the cameras")
     if any(camera.settings.is_live for camera in narrator.tent.history.cameras.all()):
         return (
@@ -218,7 +217,7 @@ def _watching(narrator: Narrator) -> Result:
 def _channel(narrator: Narrator, name: str, channel: Channel) -> Result:
     channel.check_address()
     channel.check_connection()
-    lock, waiting = WatchLock(narrator.home), narrator.tent.alerts.due(name, time.time())
+    lock, waiting = WatchLock(narrator.home), narrator.tent.history.alerts.due(name, time.time())
     trouble = next((one.message for one in lock.last_report().troubles if one.about == name), None)
     if trouble and (waiting or lock.is_alive()):
         return "fail", trouble, "Put that right, or give the alerts up with `narrator alerts discard`."

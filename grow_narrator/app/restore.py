@@ -3,19 +3,19 @@
 import json
 import os
 import shutil
-import sqlite3
 import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from datetime import datetime
 from fnmatch import fnmatch
 from pathlib import Path
 
-from grow_narrator.app.backup import FORMAT, HISTORY, MARKER, SET_ASIDE, holds_data
-from grow_narrator.host.errors import InputError
-from grow_narrator.tent.store.database import MIGRATIONS
+from grow_narrator.app.backup import FORMAT, MARKER, SET_ASIDE, holds_data
+from grow_narrator.host.errors import HistoryError, InputError
+from grow_narrator.tent.store.copies import HistoryCopy
+from grow_narrator.tent.store.database import HISTORY_FILE, MIGRATIONS
 from grow_narrator.tent.watching.lock import LOCK_FILE, WatchLock
 
 
@@ -49,7 +49,7 @@ def _opened(backup: Path) -> Iterator[zipfile.ZipFile]:
             if json.loads(archive.read(MARKER))["format"] > FORMAT:
                 raise InputError(f"{backup} was made by a newer grow-narrator", "Upgrade this one.")
             yield archive
-    except (zipfile.BadZipFile, zlib.error, sqlite3.DatabaseError, EOFError, KeyError, TypeError, ValueError) as error:
+    except (zipfile.BadZipFile, zlib.error, HistoryError, EOFError, KeyError, TypeError, ValueError) as error:
         raise InputError(
             f"{backup} is damaged, or is not a backup, so nothing was restored", "Give a file from `narrator backup`."
         ) from error
@@ -64,10 +64,8 @@ def _unpack(archive: zipfile.ZipFile, folder: Path) -> None:
     for member in archive.infolist():
         if member.filename != MARKER and not member.is_dir():
             Path(archive.extract(member, folder)).chmod(0o600)
-    if (folder / HISTORY).exists():
-        with closing(sqlite3.connect(folder / HISTORY)) as history:
-            if history.execute("PRAGMA user_version").fetchone()[0] > len(MIGRATIONS):
-                raise InputError("This backup's history was written by a newer grow-narrator", "Upgrade this one.")
+    if (folder / HISTORY_FILE).exists() and HistoryCopy(folder / HISTORY_FILE).version() > len(MIGRATIONS):
+        raise InputError("This backup's history was written by a newer grow-narrator", "Upgrade this one.")
     os.sync()
 
 

@@ -16,7 +16,9 @@ from grow_narrator.host.names import one_of
 from grow_narrator.host.user_text import read_toml, with_lower_case_names
 from grow_narrator.narrator.backends.model_files import DEFAULT_MODEL
 from grow_narrator.narrator.brief import Tone
-from grow_narrator.narrator.writer import Mode
+from grow_narrator.narrator.language_model import ModelOptions
+from grow_narrator.narrator.narration import Mode
+from grow_narrator.tent.alerts.receivers import MqttOptions, Receivers, default_device_name
 from grow_narrator.verdicts.ladder import Lean
 
 
@@ -44,7 +46,7 @@ def _printable(secret: SecretStr | None) -> SecretStr | None:
 _PRINTABLE = AfterValidator(_printable)
 
 
-def secret_text(secret: SecretStr | None) -> str | None:
+def _revealed(secret: SecretStr | None) -> str | None:
     return secret.get_secret_value() if secret else None
 
 
@@ -109,19 +111,32 @@ class Settings(BaseSettings):
         return self.mode or ("free" if self.server_url or self.rkllm_model else "guided")
 
     @property
-    def channels(self) -> list[str]:
-        """Where alerts go, besides the log."""
-        addresses = {"ntfy": self.ntfy_url, "webhook": self.webhook_url, "mqtt": self.mqtt_url}
-        return [channel for channel, address in addresses.items() if address]
+    def model_options(self) -> ModelOptions:
+        return ModelOptions(
+            mode=self.wanted_mode,
+            name=str(self.rkllm_model or self.model),
+            threads=self.threads,
+            timeout_seconds=self.timeout_seconds,
+            server_url=self.server_url,
+            server_key=_revealed(self.server_key),
+            ca_file=self._ca_path,
+            rkllm_library=self.rkllm_library if self.rkllm_model else None,
+        )
 
     @property
-    def ca_path(self) -> Path | None:
-        """A service has no working folder of its user's, so a relative path starts at the home."""
+    def receivers(self) -> Receivers:
+        mqtt = None
+        if url := _revealed(self.mqtt_url):
+            device = self.mqtt_device or default_device_name(home_folder())
+            mqtt = MqttOptions(url, self.mqtt_prefix, device, self.mqtt_share_verdicts, self.mqtt_group)
+        return Receivers(
+            _revealed(self.ntfy_url), _revealed(self.ntfy_token), _revealed(self.webhook_url), mqtt, self._ca_path
+        )
+
+    @property
+    def _ca_path(self) -> Path | None:
+        """A relative path starts at the home, since a service does not run in the user's working folder."""
         return home_folder().absolute() / user_path(self.ca_file) if self.ca_file else None
-
-    @property
-    def model_name(self) -> str:
-        return str(self.rkllm_model or self.model)
 
 
 def load_settings(**overrides: Any) -> Settings:

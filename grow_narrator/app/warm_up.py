@@ -3,26 +3,42 @@
 import logging
 import threading
 from collections.abc import Callable
+from typing import Literal
 
-from grow_narrator.app.narrator import Narrator
+from pydantic import BaseModel
+
 from grow_narrator.chat.router import REPOSITORY as ROUTER
+from grow_narrator.chat.screening.screen import Screener
+from grow_narrator.chat.understanding import Understanding
 from grow_narrator.host.downloads import PROGRESS
 from grow_narrator.host.errors import NarratorError
-from grow_narrator.tent.records import ModelState
+from grow_narrator.narrator.language_model import LanguageModel
 from grow_narrator.vision.backbone import REPOSITORY as BACKBONE
+from grow_narrator.vision.photo.chain import PhotoChain
 
 PATIENCE_SECONDS = 5
 
 log = logging.getLogger(__name__)
 
 
+class ModelState(BaseModel, frozen=True):
+    job: str
+    name: str
+    state: Literal["waiting", "loading", "ready", "failed"]
+    bytes_received: int = 0
+    bytes_expected: int = 0
+    error: str | None = None
+
+
 class WarmUp:
-    def __init__(self, narrator: Narrator) -> None:
+    def __init__(
+        self, screen: Screener, chain: Callable[[], PhotoChain], understand: Understanding, model: LanguageModel
+    ) -> None:
         self._steps: dict[str, tuple[str, Callable[[], object]]] = {
-            "emergencies": ("built in", narrator.screen.load),
-            "pictures": (BACKBONE, lambda: narrator.chain.backbone),
-            "questions": (ROUTER, narrator.load_router),
-            "language": (narrator.settings.model_name, narrator.authors.load),
+            "emergencies": ("built in", screen.load),
+            "pictures": (BACKBONE, lambda: chain().backbone),
+            "questions": (ROUTER, understand.load_router),
+            "language": (model.options.name, model.load),
         }
         self._states = {job: ModelState(job=job, name=name, state="waiting") for job, (name, _) in self._steps.items()}
         self._running = threading.Lock()

@@ -25,7 +25,9 @@ def run(bench: Bench) -> Figures:
         memory, started = {}, time.perf_counter()
         for number in range(1, total + 1):
             jpeg = lit[number % 7] if number % 144 < 72 else dark
-            tent.narrated(tent.ingest(camera, Frame(jpeg, start + timedelta(minutes=10 * number), "drawn")))
+            tent.narrations.write_and_store(
+                tent.intake.ingest(camera, Frame(jpeg, start + timedelta(minutes=10 * number), "drawn"))
+            )
             if number == 60:
                 tent.confirm(camera.id)
             if number % (total // 5) == 0:

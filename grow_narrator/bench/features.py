@@ -21,7 +21,7 @@ from grow_narrator.bench.timing import (
 )
 from grow_narrator.chat.replies import Chat
 from grow_narrator.chat.state import Turn
-from grow_narrator.guide.pages import look_up
+from grow_narrator.guide.pages import Guide
 from grow_narrator.tent.tent import Tent
 from grow_narrator.verdicts.walk_key import NOT_SURE, next_question
 
@@ -40,23 +40,29 @@ class _Feature:
 def run(bench: Bench) -> Figures:
     figures: Figures = {}
     with scratch_home(bench) as home:
-        tent = Narrator().tent
+        narrator = Narrator()
+        tent = narrator.tent
         long_ago = ("five_years", FIVE_YEARS) if bench.large else ("ten_weeks", 10 * A_WEEK)
         for cameras, (age, readings) in ((1, ("a_week", A_WEEK)), (bench.most_cameras, long_ago)):
             for number in range(len(tent.history.cameras.all()), cameras):
                 confirmed_camera(tent, f"Tent {number}", wilts=number == 0)
             lengthen_history(tent, _CAMERA, readings)
             figures |= {
-                f"{name}_on_{cameras}_cameras_and_{age}_ms": row for name, row in _home(bench, home, tent).items()
+                f"{name}_on_{cameras}_cameras_and_{age}_ms": row for name, row in _home(bench, home, narrator).items()
             }
         commands = {"doctor": ["doctor"], "demo": ["demo"], "pack_list": ["pack", "list"]}
         figures |= {f"{name}_ms": cold_and_warm_ms(home, *command) for name, command in commands.items()}
     return figures
 
 
-def _home(bench: Bench, home: Path, tent: Tent) -> Figures:
-    features = _features(tent)
-    forget_answers = partial(tent.history.database.all, "DELETE FROM reviews")  # Or the queue would be empty.
+def _home(bench: Bench, home: Path, narrator: Narrator) -> Figures:
+    features, reviews = _features(narrator.tent, narrator.chat, narrator.guide), narrator.tent.history.reviews
+
+    def forget_answers() -> None:
+        """Otherwise the review queue would be empty."""
+        while review := reviews.latest():
+            reviews.delete(review)
+
     forget_answers()
     # Commands come first, since a model that another process has mapped cannot be made cold.
     figures: Figures = {name: cold_and_warm_ms(home, *feature.command) for name, feature in features.items()}
@@ -74,14 +80,14 @@ def _home(bench: Bench, home: Path, tent: Tent) -> Figures:
     return figures
 
 
-def _features(tent: Tent) -> dict[str, _Feature]:
-    camera, chat, answers = tent.history.cameras.get(_CAMERA).id, Chat(tent.narrator), {"pattern": "drooping"}
+def _features(tent: Tent, chat: Chat, guide: Guide) -> dict[str, _Feature]:
+    camera, answers = tent.history.cameras.get(_CAMERA).id, {"pattern": "drooping"}
     while question := next_question(answers):
         answers[question.id] = NOT_SURE
     return {
         "camera_list": _Feature(["camera", "list"], tent.statuses, "cameras"),
-        "history_page": _Feature(["history"], tent.history.page, "readings"),
-        "episodes": _Feature(["history", "--episodes"], tent.episodes.latest, "episodes"),
+        "history_page": _Feature(["history"], tent.history.readings.page, "readings"),
+        "episodes": _Feature(["history", "--episodes"], tent.history.episodes.latest, "episodes"),
         "review_queue": _Feature(["review", "--json"], tent.reviews.queue, "review"),
         "review_answer": _Feature(
             ["review", "1", "problem"],
@@ -99,9 +105,12 @@ def _features(tent: Tent) -> dict[str, _Feature]:
             {"questions": [_QUESTION]},
         ),
         "walk": _Feature(
-            ["walk", "--answer", "pattern=drooping"], partial(tent.walks.step, answers), "walk", {"answers": answers}
+            ["walk", "--answer", "pattern=drooping"],
+            partial(tent.walk_throughs.step, answers),
+            "walk",
+            {"answers": answers},
         ),
-        "guide": _Feature(["guide", "bud rot"], partial(look_up, tent.narrator, "bud rot"), "guide?name=bud+rot"),
+        "guide": _Feature(["guide", "bud rot"], partial(guide.look_up, "bud rot"), "guide?name=bud+rot"),
     }
 
 

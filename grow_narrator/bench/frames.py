@@ -36,12 +36,12 @@ def run(bench: Bench) -> Figures:
 
 def _ingest_seconds(tent: Tent, camera: Camera, jpeg: bytes) -> float:
     frame = Frame(jpeg, datetime.now() + timedelta(minutes=next(_minutes)), "drawn")
-    return seconds(partial(tent.ingest, camera, frame))
+    return seconds(partial(tent.intake.ingest, camera, frame))
 
 
 def _lit_and_dark(bench: Bench, tent: Tent) -> Figures:
     figures: Figures = {}
-    for size in ((640, 480), (1920, 1080), (3840, 2160))[: 2 + bench.large]:
+    for size in ((640, 480), (1920, 1080), (3840, 2160))[: 3 if bench.large else 2]:
         camera = tent.add_camera(str(size), ARCHIVE, crop="cannabis")
         _ingest_seconds(tent, camera, scene_jpeg(size=size))
         tent.confirm(camera.id)

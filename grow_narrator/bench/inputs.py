@@ -1,7 +1,6 @@
 """What the benchmarks are fed: drawn at random, and not the cases that anything was fitted to."""
 
 import io
-import json
 import random
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -14,6 +13,7 @@ from grow_narrator.evals.scenes import scene_jpeg
 from grow_narrator.guide.catalogue import Catalogue
 from grow_narrator.tent.cameras import ARCHIVE, Camera
 from grow_narrator.tent.sources.frames import Frame
+from grow_narrator.tent.store.padding import pad_history
 from grow_narrator.tent.tent import Tent
 from grow_narrator.verdicts.verdict import Change, Reason, Status, Verdict
 from grow_narrator.vision.decode import decode
@@ -64,7 +64,7 @@ def random_verdict(catalogue: Catalogue, chance: random.Random, status: Status |
         fields["reason"] = chance.choice(get_args(Reason))
     elif status in ("healthy", "worth_your_eyes", "learning") and chance.random() < 0.5:
         fields["camera"] = f"Tent {chance.randint(1, 16)}"
-        fields["changes"] = chance.sample(get_args(Change), status == "worth_your_eyes")
+        fields["changes"] = chance.sample(get_args(Change), 1) if status == "worth_your_eyes" else []
     return Verdict.parse(fields, catalogue)
 
 
@@ -97,7 +97,7 @@ def confirmed_camera(tent: Tent, name: str, wilts: bool = False) -> Camera:
     camera, now = tent.add_camera(name, ARCHIVE, crop="cannabis"), datetime.now()
     for number in range(8):
         jpeg = scene_jpeg(seed=number, droop=wilts and number > 3)
-        tent.ingest(camera, Frame(jpeg, now - timedelta(hours=3 * (7 - number)), "drawn"))
+        tent.intake.ingest(camera, Frame(jpeg, now - timedelta(hours=3 * (7 - number)), "drawn"))
         if number == 2:
             tent.confirm(camera.id)
     return camera
@@ -105,12 +105,5 @@ def confirmed_camera(tent: Tent, name: str, wilts: bool = False) -> Camera:
 
 def lengthen_history(tent: Tent, camera: str, readings: int) -> None:
     """With older copies of the camera's first judged reading, each with a narration."""
-    tent.history.database.all(
-        "WITH RECURSIVE n(i) AS (SELECT max(id) + 1 FROM readings UNION ALL SELECT i + 1 FROM n WHERE i < ?) "
-        "INSERT INTO readings (id, camera, time, taken, source, status, verdict, levels, evidence, narration) "
-        "SELECT i, camera, time, taken - 600 * i, source, status, verdict, levels, evidence, ? "
-        "FROM n, (SELECT * FROM readings WHERE camera = ? AND evidence NOT NULL ORDER BY id LIMIT 1)",
-        readings,
-        json.dumps({"text": tent.status(camera).narration, "mode": "plain"}),
-        tent.history.cameras.get(camera).id,
-    )
+    status = tent.status(camera)
+    pad_history(tent.history, status.id, readings, status.narration)

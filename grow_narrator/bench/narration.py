@@ -21,7 +21,7 @@ def run(bench: Bench) -> Figures:
     verdicts = distinct_verdicts(narrator.catalogue, random.Random(0), bench.rounds + 1, "finding")
     rounds = Race(narrator).run([Case(verdict, tone) for verdict in verdicts])
     briefs = [write_brief(verdict, narrator.catalogue, tone) for verdict in verdicts[1:]]
-    bodies = [guided_body(narrator.authors.llama(), brief, Deadline(600)) for brief in briefs]
+    bodies = [guided_body(narrator.language_model.llama(), brief, Deadline(600)) for brief in briefs]
     spread = [len({len(split_sentences(body.text[:at] + " x")) for at in body.choices}) for body in bodies]
     checks = [
         seconds(partial(narrator.checker.check, verdict, one.text))

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from grow_narrator.app.narrator import Narrator
 from grow_narrator.bench.timing import side_by_side
-from grow_narrator.evals.naive import naive_prompt
 from grow_narrator.evals.narration.cases import Case
+from grow_narrator.evals.narration.suite import naive_prompt
 from grow_narrator.host.errors import ModelError
 from grow_narrator.narrator.backends.llama_model import load_llama
 from grow_narrator.narrator.backends.model_files import gguf_file

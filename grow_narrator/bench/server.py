@@ -17,7 +17,7 @@ from grow_narrator.app.narrator import Narrator
 from grow_narrator.bench.inputs import TWELVE_MEGAPIXELS, camera_sized, distinct_verdicts
 from grow_narrator.bench.servers import OPENAI_CHAT, our_server, post, running, user_turn
 from grow_narrator.bench.timing import Bench, Figures, resident_mb, scratch_home, seconds
-from grow_narrator.evals.naive import naive_prompt
+from grow_narrator.evals.narration.suite import naive_prompt
 from grow_narrator.narrator.backends.model_files import gguf_file
 
 CLIENTS, CROWD = 4, 50
@@ -40,7 +40,8 @@ def run(bench: Bench) -> Figures:
         tent = Narrator().tent
         for verdict in verdicts:
             tent.post_verdict(verdict, "bench")
-        tent.history.database.all("DELETE FROM outbox")  # Narrating their alerts would be timed too.
+        # Otherwise, narrating their alerts would be timed too.
+        tent.history.alerts.strike_off(tent.history.alerts.undelivered("log"), "log")
         with our_server("--no-cache") as (http, pid):
             post(http, OPENAI_CHAT, chats[0])
             ours, texts = _per_second(http, chats[1:])
@@ -61,7 +62,7 @@ def run(bench: Bench) -> Figures:
 def _their_rate(narrator: Narrator, prompts: list[Any], our_texts: list[str]) -> float | None:
     if not find_spec("sse_starlette"):
         return None
-    model, threads = narrator.authors.llama(), str(narrator.settings.threads)
+    model, threads = narrator.language_model.llama(), str(narrator.settings.threads)
     command = [
         sys.executable,
         "-m",

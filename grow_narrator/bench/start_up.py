@@ -13,7 +13,7 @@ _VERDICT = {"status": "finding", "crop": "tomato", "conditions": ["early_blight"
 
 
 def run(bench: Bench) -> Figures:
-    text = bench.narrator.word(bench.narrator.parse(_VERDICT), wait=False).text
+    text = bench.narrator.writer.write(bench.narrator.parse(_VERDICT), run_model=False).text
     with scratch_home(bench) as home:
         (file := home / "line").write_text(json.dumps({"verdict": _VERDICT, "text": text}))
         commands = {

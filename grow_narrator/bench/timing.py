@@ -6,8 +6,11 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib import import_module
+from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -109,3 +112,14 @@ def scratch_home(bench: Bench) -> Iterator[Path]:
         finally:
             os.environ.clear()
             os.environ.update(kept)
+
+
+def run_section(name: str, settings: dict[str, Any], **options: Any) -> Figures:
+    """Each section has a process of its own, so that it meets no model or memory that another left behind."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as process:
+        return process.submit(_run, name, settings, options).result()
+
+
+def _run(name: str, settings: dict[str, Any], options: dict[str, Any]) -> Figures:
+    figures: Figures = import_module(f"{__package__}.{name}").run(Bench(Narrator(cache=False, **settings), **options))
+    return figures

@@ -8,11 +8,11 @@ from grow_narrator.chat.photos import ChatPhotos
 from grow_narrator.chat.state import ChatState, Turn
 from grow_narrator.host.errors import InputError
 from grow_narrator.narrator.checking.checker import MAX_QUESTION_CHARACTERS
-from grow_narrator.prompts.lists import listing
+from grow_narrator.prompts.templates import listing
 from grow_narrator.tent.cameras import Camera
 from grow_narrator.tent.records import CameraStatus
 from grow_narrator.tent.standing import status_of
-from grow_narrator.tent.store.readings import History
+from grow_narrator.tent.store.history import History
 from grow_narrator.verdicts.verdict import Verdict
 
 MAX_UNANSWERED_PHOTO_MESSAGES = 8
@@ -45,7 +45,7 @@ class EvidenceFinder:
             is_given = not evidence and given is not None and in_play == {given.id}
             evidence += self._of_cameras(state.cameras, labelled=not is_given)
         elif not evidence and reading_id is not None:
-            evidence = [Evidence(self._history.reading(reading_id).verdict)]
+            evidence = [Evidence(self._history.readings.get(reading_id).verdict)]
         elif not evidence:
             evidence = self._of_cameras(self._history.cameras.all())
         # A camera that was named in passing changes no subject, but an all-clear must not hide its trouble.

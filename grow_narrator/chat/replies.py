@@ -1,22 +1,24 @@
-"""The one chat core: the reply to the grower's own turns."""
+"""Choosing the reply in a chat about photos and cameras. Every chat interface comes here."""
 
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
-from grow_narrator.app.narrator import Narrator
 from grow_narrator.chat.evidence import Evidence, EvidenceFinder, more_to_tell
 from grow_narrator.chat.photos import ChatPhotos
-from grow_narrator.chat.screening.fixed_replies import SCREENED_REPLIES, UNWORDED
-from grow_narrator.chat.screening.screen import TURNS_REMEMBERED, refuse_long_question
+from grow_narrator.chat.screening.screen import SCREENED_REPLIES, TURNS_REMEMBERED, Screener, refuse_long_question
 from grow_narrator.chat.state import ChatState, Turn, count_unanswered
 from grow_narrator.chat.subjects import CameraNames
+from grow_narrator.chat.understanding import Understanding, follow_up
 from grow_narrator.host.errors import UngroundedError
 from grow_narrator.narrator.checking.checker import MAX_QUESTION_CHARACTERS
 from grow_narrator.narrator.checking.wording import split_sentences
-from grow_narrator.narrator.questions import FIXED_ANSWERS, Question, follow_up
+from grow_narrator.narrator.narration import OnText
+from grow_narrator.narrator.questions import FIXED_ANSWERS, Question
+from grow_narrator.narrator.writer import COULD_NOT_WRITE, Writer
 from grow_narrator.tent.standing import trend_of
+from grow_narrator.tent.store.history import History
 from grow_narrator.verdicts.verdict import Verdict
 
 CAMERAS_IN_FULL = 4
@@ -24,23 +26,36 @@ FOLLOW_UPS_TRACED = 8
 NOTHING_TO_GO_ON = "I have no photo or camera to go on yet. Send a close-up of one leaf, or add a camera."
 NO_ALL_CLEAR = "Your other photos were not flagged, but they cannot clear the plant by themselves."
 
+SUGGESTED_QUESTIONS = (
+    "What should I do?",
+    "Is it getting better?",
+    "How sure are you?",
+    "Is it urgent?",
+    "How are things?",
+)
+QUESTIONS_THAT_NEED_A_CAMERA = ("Is it getting better?", "How are things?")
 _ANSWERED_BY_THE_NARRATION = ("status", "greeting", "unsure", "off_topic", "explain", "action", "device")
 
 
 class Chat:
-    def __init__(self, narrator: Narrator) -> None:
-        self._narrator = narrator
-        self._photos = ChatPhotos(narrator)
+    def __init__(
+        self, history: History, photos: ChatPhotos, writer: Writer, screen: Screener, understand: Understanding
+    ) -> None:
+        self._history = history
+        self._photos = photos
+        self._writer = writer
+        self._screen = screen
+        self._understand = understand
 
     def emergency_reply(self, turns: Sequence[Turn]) -> str | None:
         """Needs neither the history nor the language model, so it may be called ahead of any queue."""
-        screened = self._narrator.screen([turn.text for turn in turns], count_unanswered(turns))
+        screened = self._screen([turn.text for turn in turns], count_unanswered(turns))
         return SCREENED_REPLIES[screened] if screened and screened != "other_language" else None
 
     def reply(
         self,
         turns: Sequence[Turn],
-        on_text: Callable[[str], None],
+        on_text: OnText,
         abandoned: threading.Event | None = None,
         *,
         camera_id: int | str | None = None,
@@ -50,12 +65,12 @@ class Chat:
         if emergency := self.emergency_reply(turns):
             on_text(emergency)
             return
-        history = self._narrator.tent.history
+        history = self._history
         given = None if camera_id is None or reading_id is not None else history.cameras.get(camera_id)
-        names = CameraNames(history.cameras.all(), self._narrator.catalogue)
+        names = CameraNames(history.cameras.all(), history.catalogue)
         state = ChatState.after(turns, names, given, reading_id is not None)
         # This is judged without the cameras' names, which may be in any language.
-        is_foreign = any(map(self._narrator.screen.is_another_language, state.unanswered_words[-TURNS_REMEMBERED:]))
+        is_foreign = any(map(self._screen.is_another_language, state.unanswered_words[-TURNS_REMEMBERED:]))
         refuse_long_question(turns[-1].text, "other_language" if is_foreign else None)
         if is_foreign:
             on_text(SCREENED_REPLIES["other_language"])
@@ -76,7 +91,7 @@ class Chat:
         self,
         evidence: list[Evidence],
         state: ChatState,
-        on_text: Callable[[str], None],
+        on_text: OnText,
         abandoned: threading.Event | None,
     ) -> bool:
         """False if the answer was a general one, which says nothing about any plant."""
@@ -97,7 +112,7 @@ class Chat:
             on_text(f"\n\n{NO_ALL_CLEAR}")
         if troubled := [status for status in rest if not status.is_quiet]:
             on_text(f"\n\n{more_to_tell(troubled)}")
-        elif rest and not self._narrator.understand.has_concern(rest[0].verdict, state.said_about(None)):
+        elif rest and not self._understand.has_concern(rest[0].verdict, state.said_about(None)):
             on_text("\n\nThe remaining cameras have no change to report.")
         return True
 
@@ -105,7 +120,7 @@ class Chat:
         self,
         evidence: Evidence,
         question: Question | None,
-        on_text: Callable[[str], None],
+        on_text: OnText,
         abandoned: threading.Event | None,
     ) -> None:
         """A new photo is narrated before any question about it is answered, unless that would reassure."""
@@ -126,7 +141,7 @@ class Chat:
         verdict: Verdict,
         question: Question | None,
         abandoned: threading.Event | None,
-        on_text: Callable[[str], None] = lambda _: None,
+        on_text: OnText = lambda _: None,
     ) -> str:
         """A verdict that cannot be worded holds up no other."""
         pieces: list[str] = []
@@ -136,27 +151,27 @@ class Chat:
             on_text(piece)
 
         try:
-            self._narrator.word(verdict, question, on_text=show, abandoned=abandoned)
+            self._writer.write(verdict, question, on_text=show, abandoned=abandoned)
         except UngroundedError:
-            show(f" {UNWORDED}" if pieces else UNWORDED)
+            show(f" {COULD_NOT_WRITE}" if pieces else COULD_NOT_WRITE)
         return "".join(pieces)
 
     def _question(self, evidence: Evidence, state: ChatState) -> Question | None:
         verdict, status = evidence.verdict, evidence.status
         said = state.said_about(status.id if status else None)
         if not state.unanswered_words:
-            has_concern = self._narrator.understand.has_concern(verdict, said)
+            has_concern = self._understand.has_concern(verdict, said)
             return Question("", "status", follows_a_concern=True) if has_concern else None
         question = self._understood(verdict, [text for text, _ in state.said[-FOLLOW_UPS_TRACED:]], said[:-1])
         if status and question.intent == "history":
-            question = replace(question, trend=trend_of(self._narrator.tent.history, status, time.time()))
+            question = replace(question, trend=trend_of(self._history, status, time.time()))
         return question
 
     def _understood(self, verdict: Verdict, asked: list[str], earlier: list[str]) -> Question:
         previous = None
         if follow_up(asked[-1]):  # "Why?" after a bare photo is about its narration.
             previous = self._understood(verdict, asked[:-1], earlier) if len(asked) > 1 else Question("", "status")
-        return self._narrator.understand(verdict, asked[-1][:MAX_QUESTION_CHARACTERS], previous, earlier)
+        return self._understand(verdict, asked[-1][:MAX_QUESTION_CHARACTERS], previous, earlier)
 
 
 def _is_general(question: Question | None) -> bool:

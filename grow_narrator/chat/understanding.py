@@ -1,14 +1,16 @@
 """Reducing a message to a Question, in the light of the verdict and of what the grower said before."""
 
+import logging
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
-from grow_narrator.chat.screening.screen import TURNS_REMEMBERED, Screen
+from grow_narrator.chat.screening.screen import TURNS_REMEMBERED, Screener
+from grow_narrator.host.errors import ModelError
 from grow_narrator.narrator.checking.checker import MAX_QUESTION_CHARACTERS, Checker
 from grow_narrator.narrator.checking.wording import simplify
-from grow_narrator.narrator.questions import Intent, Question, follow_up
+from grow_narrator.narrator.questions import Intent, Question
 from grow_narrator.verdicts.verdict import Verdict
 
 _ONLY_IN_GENERAL = re.compile(
@@ -18,10 +20,27 @@ _SUSPECTS = re.compile(r"\b(?:is (?:it|this|that)|(?:it|this|that) be|have|has)\
 _DESCRIBES_MOULD = re.compile(r"\b(?:fuzz\w*|fluff\w*|furry|musty)\b")
 
 
+_FOLLOW_UPS: dict[Intent, str] = {
+    "explain": r"why(?: not| is that| so| though)?|how come|how so"
+    r"|meaning|what do you mean|like what|such as|go on|tell me more",
+    "action": r"(?:and )?then(?: what)?|and|what (?:then|next|else)|next"
+    r"|(?:and )?after that|how|anything else",
+    "confidence": r"really|(?:are )?you sure|sure|seriously",
+    "urgency": r"when|how soon|by when|is (?:that|it) (?:bad|serious|urgent)",
+}
+
+log = logging.getLogger(__name__)
+
+
+def follow_up(text: str) -> Intent | None:
+    """The intent of a message such as "why?", which means nothing without the question before it."""
+    words = re.sub(r"^(?:(?:ok|okay|but|so|hmm|right) )+", "", " ".join(re.findall(r"\w+", simplify(text))))
+    return next((intent for intent, pattern in _FOLLOW_UPS.items() if re.fullmatch(pattern, words)), None)
+
+
 class Understanding:
-    def __init__(self, checker: Checker, route: Callable[[str], Intent], screen: Screen) -> None:
+    def __init__(self, checker: Checker, screen: Screener) -> None:
         self._checker = checker
-        self._route = route
         self._screen = screen
         # Chat clients send every earlier message again with each new one.
         self._is_concern = lru_cache(maxsize=1024)(self._read_concern)
@@ -39,6 +58,21 @@ class Understanding:
             if self._screen.asks_about_use(text):
                 question = self._firm_if_due(question, verdict, [*earlier[-TURNS_REMEMBERED:], text])
         return replace(question, follows_a_concern=self.has_concern(verdict, earlier))
+
+    def load_router(self) -> Callable[[str], Intent]:
+        """Raises if the model cannot be used. Understanding a message never does."""
+        from grow_narrator.chat.router import Router
+
+        self._route = Router(self._checker.finder)
+        return self._route
+
+    @cached_property
+    def _route(self) -> Callable[[str], Intent]:
+        try:
+            return self.load_router()
+        except ModelError as error:
+            log.warning("Questions cannot be understood. %s", error)
+            return lambda _: "unsure"
 
     def has_concern(self, verdict: Verdict, messages: Sequence[str]) -> bool:
         """Whether the verdict would reassure, although a recent message brought up a sign or a condition."""

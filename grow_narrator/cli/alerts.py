@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Exit, Typer
 
 from grow_narrator.cli import options
-from grow_narrator.cli.opening import open_narrator, open_tent
+from grow_narrator.cli.options import open_narrator, open_tent
 from grow_narrator.cli.terminal import print_json, say, warn
 
 app = Typer(help="Send a test alert, and see which alerts are waiting.", no_args_is_help=True)
@@ -19,16 +19,16 @@ def test(as_json: options.Json = False) -> None:
     """Send a test alert to each channel. Exits 1 unless all of them accept it."""
     from grow_narrator.host.errors import InputError
     from grow_narrator.tent.alerts.channels import send_test_alerts
-    from grow_narrator.tent.watching.duty import WATCHING, reported_troubles
     from grow_narrator.tent.watching.lock import WatchLock
 
     narrator, all_accepted = open_narrator(), True
-    if not narrator.settings.channels:
+    receivers = narrator.settings.receivers
+    if not receivers.channels:
         raise InputError(
             "No channel is set, so alerts go only to the log",
             f"Set ntfy_url, webhook_url or mqtt_url in {narrator.home / 'settings.toml'}.",
         )
-    for trial in send_test_alerts(narrator.settings):
+    for trial in send_test_alerts(receivers):
         all_accepted &= trial.outcome == "accepted"
         if as_json:
             print_json(asdict(trial))
@@ -38,17 +38,16 @@ def test(as_json: options.Json = False) -> None:
     if not lock.is_alive():
         warn("Real alerts are sent only while `narrator serve`, `watch` or `tui` runs, and none does now.")
     else:
-        for trouble in reported_troubles(lock, narrator.settings):
-            if trouble.about == WATCHING:
-                warn(trouble.message)
+        for trouble in lock.troubles_with_watching(receivers):
+            warn(trouble)
     raise Exit(0 if all_accepted else 1)
 
 
 @app.command("list")
 def list_waiting(as_json: options.Json = False) -> None:
     """Show the alerts that a channel has not yet accepted."""
-    tent = open_tent()
-    alerts, in_use = tent.alerts, {"log", *tent.narrator.settings.channels}
+    narrator = open_narrator()
+    alerts, in_use = narrator.tent.history.alerts, {"log", *narrator.settings.receivers.channels}
     waiting = [(channel, alert) for channel in alerts.channels_owed() for alert in alerts.undelivered(channel)]
     if not waiting:
         warn("No alert is waiting.")
@@ -66,7 +65,7 @@ def discard(channel: Annotated[str, Argument(help="ntfy, webhook or mqtt.", show
     """Give up sending the alerts that wait for one channel. They stay in the history."""
     from grow_narrator.host.errors import InputError
 
-    alerts = open_tent().alerts
+    alerts = open_tent().history.alerts
     if not (waiting := alerts.undelivered(channel.lower())):
         raise InputError(f"No alert is waiting for {channel!r}", "See `narrator alerts list`.")
     alerts.strike_off(waiting, channel.lower())

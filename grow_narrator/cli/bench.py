@@ -7,12 +7,12 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from grow_narrator.cli import options
-from grow_narrator.cli.opening import open_narrator
+from grow_narrator.cli.options import open_narrator
 from grow_narrator.cli.terminal import print_json, say
 
 
 class Section(StrEnum):
-    """Each is the name of a module in evals/bench."""
+    """Each is the name of a module in bench/."""
 
     narration = "narration"
     every_kind = "every-kind"
@@ -41,7 +41,7 @@ def bench(
     as_json: Annotated[bool, Option("--json", help="Print the figures as JSON.")] = False,
 ) -> None:
     """Time the product beside the usual way of doing the same job. Figures are medians."""
-    from grow_narrator.bench.sections import run_section
+    from grow_narrator.bench.timing import run_section
 
     flags: dict[str, Any] = {"mode": "guided", "tone": tone, "model": model}
     settings = open_narrator(**flags).settings

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option, Typer
 
 from grow_narrator.cli import options
-from grow_narrator.cli.opening import open_tent
+from grow_narrator.cli.options import open_tent
 from grow_narrator.cli.terminal import STATUS_STYLES, print_json, say, warn
+from grow_narrator.tent.labels import SNOOZE_HOURS
 
 if TYPE_CHECKING:
     from grow_narrator.tent.records import CameraStatus
@@ -109,13 +110,13 @@ def note(
     _show(open_tent().note(name, kind))
 
 
-def snooze(name: Name, hours: Annotated[float, Argument(help="0 ends a snooze.")] = 12) -> None:
+def snooze(name: Name, hours: Annotated[float, Argument(help="0 ends a snooze.")] = SNOOZE_HOURS) -> None:
     """Hold a camera's alerts back for a while. It is still watched."""
     _show(open_tent().snooze(name, hours))
 
 
 def _show(status: "CameraStatus") -> None:
-    marks = [status.source, status.stage.replace("_", " "), "stale" * status.stale]
+    marks = [status.source, status.stage.replace("_", " "), "stale" if status.stale else None]
     marks += [f"snoozed until {status.snoozed_until:%a %H:%M}"] if status.snoozed_until else []
     say(f"{status.name}: {status.summary}", STATUS_STYLES.get(status.verdict.status, "bold"))
     say(" · ".join(filter(None, marks)), "dim")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from grow_narrator.cli import options
-from grow_narrator.cli.opening import open_narrator
+from grow_narrator.cli.options import open_narrator
 from grow_narrator.cli.terminal import console, progress, warn
 
 if TYPE_CHECKING:
@@ -66,7 +66,7 @@ def check(
                 printer.reply(source, narrator.conversation(examination.verdict))
             for place, stop in examination.unread.items():
                 warn(f"{plant[place]} was not read: {stop.summary(narrator.catalogue).lower()}.")
-            if not as_json and len(files) == 1 and examination.verdict.status not in ("finding", "healthy", "no_plant"):
+            if not as_json and len(files) == 1 and not examination.verdict.is_settled:
                 warn(f"To find a cause by answering a few questions: narrator walk {shlex.quote(source)}")
             if heat_maps:
                 _save_evidence(examination, plant[0].stem, heat_maps)

@@ -1,7 +1,7 @@
 """`narrator demo`: the product in a minute, with no photo needed."""
 
 from grow_narrator.cli import options
-from grow_narrator.cli.opening import open_narrator
+from grow_narrator.cli.options import open_narrator
 from grow_narrator.cli.terminal import print_json, say
 
 _BLIGHT: dict[str, object] = {"status": "finding", "crop": "tomato", "conditions": ["late_blight"], "confidence": 0.86}

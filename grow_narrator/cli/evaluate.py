@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from typer import Exit, Option
 
 from grow_narrator.cli import options
-from grow_narrator.cli.opening import open_narrator
+from grow_narrator.cli.options import open_narrator
 from grow_narrator.cli.terminal import print_json, progress, say
 
 

@@ -1,6 +1,5 @@
 """`narrator history`: list and export what is stored."""
 
-import json
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -8,7 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from grow_narrator.cli import options
-from grow_narrator.cli.opening import open_tent
+from grow_narrator.cli.options import open_tent
 from grow_narrator.cli.terminal import STATUS_STYLES, print_json, say, warn
 
 PAGE = 20
@@ -29,7 +28,7 @@ def history(
     """List or export the stored verdicts, oldest first."""
     from grow_narrator.host.errors import InputError
     from grow_narrator.host.files import saving
-    from grow_narrator.tent.export import as_line, write_csv
+    from grow_narrator.tent.export import write_csv, write_json_lines
 
     tent = open_tent()
     camera_id = tent.history.cameras.get(camera, removed_too=True).id if camera else None
@@ -39,7 +38,7 @@ def history(
             "Those flags do not go together", "--shadow needs an export, and --episodes takes only --json."
         )
     if episodes:
-        for episode in reversed(tent.episodes.latest(camera_id, limit or (-1 if as_json else PAGE))):
+        for episode in reversed(tent.history.episodes.latest(camera_id, limit if as_json else limit or PAGE)):
             if as_json:
                 print_json(episode.model_dump(mode="json"))
             else:
@@ -49,9 +48,7 @@ def history(
                     + (f"  ({episode.answer})" if episode.answer else "")
                 )
         return
-    whole = is_export and not limit
-    rows = tent.history.every_row(camera_id) if whole else reversed(tent.history.rows(camera_id, limit or PAGE))
-    lines = (as_line(row, shadow=shadow) for row in rows)
+    lines = tent.history.readings.export(camera_id, limit, with_shadow=shadow)
     if export:
         is_csv = as_csv or export.suffix.lower() == ".csv"
         # Excel reads accents rightly only after a byte-order mark.
@@ -62,15 +59,15 @@ def history(
             if is_csv:
                 write_csv(lines, file, shadow=shadow)
             else:
-                file.writelines(f"{json.dumps(line)}\n" for line in lines)
+                write_json_lines(lines, file)
         warn(f"Wrote {export}.")
     elif as_csv:
         write_csv(lines, sys.stdout, shadow=shadow)
     elif as_json:
-        sys.stdout.writelines(f"{json.dumps(line)}\n" for line in lines)
+        write_json_lines(lines, sys.stdout)
     else:
-        readings = [tent.history.as_reading(row) for row in rows]
-        for reading in readings:
+        readings = tent.history.readings.page(camera_id, limit or PAGE)
+        for reading in reversed(readings):
             line = f"{reading.id:>6}  {reading.time:%Y-%m-%d %H:%M}  {reading.verdict.camera or reading.source}"
             say(f"{line}: {reading.summary}", STATUS_STYLES.get(reading.verdict.status))
         if not readings:

@@ -1,6 +1,6 @@
-"""Arguments and flags that several commands share. An unset flag leaves its setting as it is."""
+"""Flags that several commands share, and opening the `Narrator` with them. An unset flag leaves its setting alone."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -11,3 +11,18 @@ Model = Annotated[str | None, Option(help="A GGUF file, a hub name, or a model o
 Server = Annotated[str | None, Option(help="An OpenAI-compatible server on the LAN.", show_default=False)]
 NoCache = Annotated[bool, Option("--no-cache", help="Neither read nor write the store of finished narrations.")]
 VerdictFile = Annotated[str, Argument(help="A JSON or JSON Lines file, or - for stdin.", show_default=False)]
+
+if TYPE_CHECKING:
+    from grow_narrator.app.narrator import Narrator
+    from grow_narrator.tent.tent import Tent
+
+
+def open_narrator(*, no_cache: bool = False, **settings: Any) -> "Narrator":
+    """It is imported only now, so that `--help` never waits for it."""
+    from grow_narrator.app.narrator import Narrator
+
+    return Narrator(cache=False if no_cache else None, **settings)
+
+
+def open_tent(**flags: Any) -> "Tent":
+    return open_narrator(**flags).tent

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option, Typer
 
 from grow_narrator.cli import options, pack_npu
-from grow_narrator.cli.opening import open_narrator, open_tent
+from grow_narrator.cli.options import open_narrator, open_tent
 from grow_narrator.cli.terminal import print_json, progress, say
 
 if TYPE_CHECKING:
-    from grow_narrator.training.packs.workshop import PackNews, Workshop
+    from grow_narrator.training.packs.manager import PackManager, PackOutcome
     from grow_narrator.vision.pack_cards import Card
 
 app = Typer(help="List, train, test and import crop packs.", no_args_is_help=True)
@@ -42,15 +42,15 @@ def list_packs(as_json: options.Json = False) -> None:
 @app.command()
 def train(photos: Photos, crop: Crop, report: Report = None) -> None:
     """Train a pack on labelled photos."""
-    _tell(_workshop(crop).train(photos, report))
+    _tell(_manager(crop).train(photos, report))
 
 
 @app.command()
 def test(photos: Photos, crop: Crop, report: Report = None) -> None:
     """Judge a pack on a golden set, and promote a waiting one. Exits 1 if promotion is blocked."""
-    news = _workshop(crop).test(photos, report)
-    _tell(news)
-    raise Exit(0 if news.in_use else 1)
+    outcome = _manager(crop).test(photos, report)
+    _tell(outcome)
+    raise Exit(0 if outcome.in_use else 1)
 
 
 @app.command()
@@ -93,17 +93,18 @@ def import_onnx(
         "std": std,
         "output": output,
     }
-    _tell(_workshop(crop).import_onnx(model, labels, trusted=trusted, **preprocessing))
+    _tell(_manager(crop).import_onnx(model, labels, trusted=trusted, **preprocessing))
 
 
 app.command()(pack_npu.convert)
 app.command()(pack_npu.parity)
 
 
-def _workshop(crop: str) -> "Workshop":
-    from grow_narrator.training.packs.workshop import Workshop
+def _manager(crop: str) -> "PackManager":
+    from grow_narrator.training.packs.manager import PackManager
 
-    return Workshop(open_narrator(), crop, progress)
+    narrator = open_narrator()
+    return PackManager(narrator.home, narrator.chain, crop, progress)
 
 
 def _standing(card: "Card") -> str:
@@ -118,20 +119,20 @@ def _standing(card: "Card") -> str:
     )
 
 
-def _tell(news: "PackNews") -> None:
+def _tell(outcome: "PackOutcome") -> None:
     from grow_narrator.training.packs.report import format_figure
 
-    for name, value in news.figures.items():
+    for name, value in outcome.figures.items():
         say(f"{name:<32}{format_figure(name, value):>8}")
-    for note in news.notes[:_NOTES_SHOWN]:
+    for note in outcome.notes[:_NOTES_SHOWN]:
         say(note)
-    if len(news.notes) > _NOTES_SHOWN:
-        say(f"The report has {len(news.notes) - _NOTES_SHOWN} more notes.")
-    if news.report:
-        say(f"Report: {news.report}")
-    crop = news.card.crop
-    if news.in_use:
-        say(f"The {crop} pack {news.card.version} is in use, and {_standing(news.card)}.", "bold")
+    if len(outcome.notes) > _NOTES_SHOWN:
+        say(f"The report has {len(outcome.notes) - _NOTES_SHOWN} more notes.")
+    if outcome.report:
+        say(f"Report: {outcome.report}")
+    crop = outcome.card.crop
+    if outcome.in_use:
+        say(f"The {crop} pack {outcome.card.version} is in use, and {_standing(outcome.card)}.", "bold")
     else:
         say(
             f"The new pack waits until `narrator pack test GOLDEN_SET --crop {crop}` promotes it.",

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from grow_narrator.cli import options
-from grow_narrator.cli.opening import open_narrator
+from grow_narrator.cli.options import open_narrator
 from grow_narrator.cli.terminal import print_json, progress, say
 
 Crop = Annotated[str | None, Option(help="This crop's imported classifier, instead of the backbone.")]
@@ -20,9 +20,9 @@ def convert(
 ) -> None:
     """Convert an image model for the RK3588's NPU, at fp16. Run it on x86-64 Linux."""
     from grow_narrator.training.npu import approval
-    from grow_narrator.training.npu.parity import Subject
+    from grow_narrator.training.npu.parity import ModelUnderTest
 
-    converted = approval.convert(Subject(open_narrator(), crop), int8)
+    converted = approval.convert(ModelUnderTest(open_narrator().chain, crop), int8)
     say(f"Wrote {converted}. It is used once it passes `narrator pack parity`.")
 
 
@@ -35,10 +35,14 @@ def parity(
 ) -> None:
     """Compare a converted model with the float one: on the NPU if there is one, else in the simulator."""
     from grow_narrator.training.npu.approval import check_parity, shuffled_photos
-    from grow_narrator.training.npu.parity import Subject
+    from grow_narrator.training.npu.parity import ModelUnderTest
 
     record, faults = check_parity(
-        Subject(open_narrator(), crop), shuffled_photos(photos), count, "int8" if int8 else "fp16", progress
+        ModelUnderTest(open_narrator().chain, crop),
+        shuffled_photos(photos),
+        count,
+        "int8" if int8 else "fp16",
+        progress,
     )
     if as_json:
         print_json(record.model_dump() | {"faults": faults})

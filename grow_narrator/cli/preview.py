@@ -23,7 +23,7 @@ def show_stored(tent: "Tent", reading_id: int, label: str) -> None:
         picture = decode(tent.pictures.jpeg(reading_id, "marked"))
     except InputError:
         return say(f"{label}: its picture has been deleted", "dim")
-    say(f"{label}: {tent.frames.folder / tent.history.row(reading_id)['frame']}", "dim")
+    say(f"{label}: {tent.pictures.file_of(reading_id)}", "dim")
     if console().color_system:
         console().print(preview(picture), end="")
     return None

@@ -6,11 +6,11 @@ from contextlib import contextmanager
 
 import typer
 
-from grow_narrator.app.narrator import Conversation
+from grow_narrator.chat.conversation import Conversation
 from grow_narrator.cli.terminal import STATUS_STYLES, console, print_json, printable, result_line, say, warn
 from grow_narrator.guide.catalogue import Catalogue
 from grow_narrator.host.errors import InputError, UngroundedError
-from grow_narrator.narrator.writer import Narration
+from grow_narrator.narrator.narration import Narration
 from grow_narrator.verdicts.verdict import Verdict
 
 

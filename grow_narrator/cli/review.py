@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from grow_narrator.cli import options
-from grow_narrator.cli.opening import open_tent
+from grow_narrator.cli.options import open_tent
 from grow_narrator.cli.terminal import choose, print_json, say
+from grow_narrator.tent.labels import REVIEW_ANSWERS
 
 if TYPE_CHECKING:
     from grow_narrator.tent.records import Episode, Record
@@ -40,7 +41,7 @@ def review(
         outcome = tent.reviews.answer(episode, answer.value)
         tell(outcome, outcome.message)
     elif episode:
-        _go_through(tent, [tent.episodes.get(episode)], as_json)
+        _go_through(tent, [tent.history.episodes.get(episode)], as_json)
     else:
         _go_through(tent, tent.reviews.queue(tent.history.cameras.get(camera).id if camera else None), as_json)
 
@@ -53,7 +54,7 @@ def _go_through(tent: "Tent", queue: list["Episode"], as_json: bool) -> None:
             print_json(waiting.model_dump(mode="json"))
             continue
         _show(tent, waiting)
-        chosen: Any = choose("What was it?", {"fine": "Fine", "problem": "A problem", "unsure": "Unsure", "": "Skip"})
+        chosen: Any = choose("What was it?", REVIEW_ANSWERS | {"": "Skip"})
         if chosen:
             say(tent.reviews.answer(waiting.id, chosen).message)
 

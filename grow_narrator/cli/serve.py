@@ -1,15 +1,16 @@
-"""`narrator serve`."""
+"""`narrator serve`, and `narrator tui`, which starts a server of its own if none is running."""
 
 import os
 import signal
 import sys
 import threading
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from grow_narrator.cli import options
-from grow_narrator.cli.opening import open_narrator
+from grow_narrator.cli.options import open_narrator
 
 if TYPE_CHECKING:
     from grow_narrator.server.running import Endpoint
@@ -60,3 +61,13 @@ def _stop_when_stdin_ends() -> None:
     while os.read(0, 1024):
         pass
     os.kill(os.getpid(), signal.SIGTERM)
+
+
+def tui(
+    photo: Annotated[Path | None, Argument(help="Open this photo first.", show_default=False)] = None,
+    url: Annotated[str | None, Option(help="Use the server at this address. NARRATOR_KEY holds its key.")] = None,
+) -> None:
+    """See and do everything in the terminal."""
+    from grow_narrator.tui.app import NarratorApp
+
+    NarratorApp(url, photo).run_then_warn()

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 if TYPE_CHECKING:
     from rich.console import Console
 
-    from grow_narrator.narrator.writer import Narration
-    from grow_narrator.tent.records import Prose
+    from grow_narrator.narrator.narration import Narration
+    from grow_narrator.tent.records import StoredNarration
     from grow_narrator.verdicts.verdict import Verdict
 
 Step = TypeVar("Step")
@@ -43,7 +43,7 @@ def print_json(line: Any) -> None:
     print(json.dumps(line), file=getattr(sys.stdout, "rich_proxied_file", sys.stdout), flush=True)
 
 
-def result_line(source: str, verdict: "Verdict", narration: "Narration | Prose | None") -> dict[str, Any]:
+def result_line(source: str, verdict: "Verdict", narration: "Narration | StoredNarration | None") -> dict[str, Any]:
     return {"source": source, "verdict": verdict.to_json(), "narration": narration.to_json() if narration else None}
 
 

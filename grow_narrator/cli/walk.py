@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from grow_narrator.cli import options
-from grow_narrator.cli.opening import open_tent
+from grow_narrator.cli.options import open_tent
 from grow_narrator.cli.terminal import STATUS_STYLES, choose, print_json, result_line, say, warn
 
 
@@ -30,12 +30,12 @@ def walk(
     from grow_narrator.verdicts.walk_key import NOT_SURE
 
     tent = open_tent(mode=mode, tone=tone)
-    confirm = confirm and class_id(confirm, tent.narrator.catalogue)
+    confirm = confirm and class_id(confirm, tent.history.catalogue)
     if confirm and not (photo or camera):
         raise InputError("A confirmed cause needs a picture to learn from", "Give a photo or --camera.")
     about = tent.pictures.check(photo, str(photo), crop) if photo else tent.status(camera).reading if camera else None
     answers = {asked: given for asked, _, given in (pair.partition("=") for pair in answer or ())}
-    while question := (step := tent.walks.step(answers, about.id if about else None, crop)).question:
+    while question := (step := tent.walk_throughs.step(answers, about.id if about else None, crop)).question:
         given = NOT_SURE if answer else choose(question.text, {option.id: option.text for option in question.options})
         if given is None:
             raise InputError(f"There was no answer to: {question.text}", f"Use --answer {question.id}=….")
@@ -53,6 +53,6 @@ def walk(
         causes = {cause.id: f"Yes: {cause.text}" for cause in step.causes}
         confirm = choose("Have you checked, and are you sure of the cause?", causes | {"": "Not yet"})
     if confirm:
-        tent.walks.confirm_cause(reading.id, confirm, crop)
+        tent.walk_throughs.confirm_cause(reading.id, confirm, crop)
     if confirm or step.kept_as_example:
-        warn(f"The picture is now a training example for `narrator pack train {tent.walks.examples.manifest}`.")
+        warn(f"The picture is now a training example for `narrator pack train {tent.walk_throughs.examples.manifest}`.")

@@ -1,40 +1,74 @@
-"""The guide: the catalogue as reference pages, found by any name that the checker knows."""
+"""The guide: the catalogue as reference pages."""
 
-from grow_narrator.app.narrator import Narrator
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from pydantic import BaseModel
+
 from grow_narrator.guide.catalogue import Catalogue
 from grow_narrator.host.errors import InputError, did_you_mean
 from grow_narrator.host.names import as_id
-from grow_narrator.tent.records import GuidePage
-from grow_narrator.verdicts.ladder import HEALTHY
-from grow_narrator.verdicts.verdict import Verdict
-from grow_narrator.vision.pack_cards import Card
 
 _URGENCY = {"high": "Act today", "medium": "Act within two or three days", "low": "Act within a week"}
 
 
-def look_up(narrator: Narrator, name: str, crop: str | None = None) -> list[GuidePage]:
-    catalogue, key = narrator.catalogue, as_id(name)
-    if not key:
-        return [_index(catalogue), *(_crop_page(narrator, known) for known in narrator.pack_folders)]
-    if catalogue.crop_id(key) in {*catalogue.crops, *narrator.pack_folders}:
-        return [_crop_page(narrator, catalogue.crop_id(key))]
-    crop = crop and catalogue.crop_id(crop)
-    if key in catalogue.conditions or key in catalogue.families:
-        matches = list(catalogue.members(key) or [key])
-    else:
-        meanings = narrator.checker.asked_about(Verdict(status="learning"), name)
-        matches = [known for known in catalogue.conditions if any(known in meaning.allowed_by for meaning in meanings)]
-        if meanings and not matches:
+class GuidePage(BaseModel, frozen=True):
+    title: str
+    rows: list[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class Guide:
+    catalogue: Catalogue
+    shown_by_photos: Mapping[str, Callable[[], list[str]]]
+    """For each crop with a pack, a way to get the conditions that its photos can show."""
+    conditions_named_in: Callable[[str], set[str] | None]
+    """The conditions that a text may mean, by any nickname. None if it names none at all."""
+
+    def look_up(self, name: str, crop: str | None = None) -> list[GuidePage]:
+        """The pages on a condition, family or crop. With no name, the index."""
+        catalogue, key = self.catalogue, as_id(name)
+        if not key:
+            return [_index(catalogue), *map(self._crop_page, self.shown_by_photos)]
+        if catalogue.crop_id(key) in {*catalogue.crops, *self.shown_by_photos}:
+            return [self._crop_page(catalogue.crop_id(key))]
+        crop = crop and catalogue.crop_id(crop)
+        return [_condition_page(catalogue, match, crop) for match in self._conditions_called(name)]
+
+    def _conditions_called(self, name: str) -> list[str]:
+        catalogue, key = self.catalogue, as_id(name)
+        if key in catalogue.conditions or key in catalogue.families:
+            return list(catalogue.members(key) or [key])
+        if (named := self.conditions_named_in(name)) is None:
             raise InputError(
-                f"The guide has no entry for {name!r}",
-                "Ask a local adviser, or add it to your catalogue.toml.",
+                f"The guide has no entry for {name!r}{did_you_mean(key, catalogue.conditions)}",
+                "Run `narrator guide` for the index.",
             )
-    if not matches:
-        raise InputError(
-            f"The guide has no entry for {name!r}{did_you_mean(key, catalogue.conditions)}",
-            "Run `narrator guide` for the index.",
+        if not (matches := [known for known in catalogue.conditions if known in named]):
+            raise InputError(
+                f"The guide has no entry for {name!r}", "Ask a local adviser, or add it to your catalogue.toml."
+            )
+        return matches
+
+    def _crop_page(self, crop: str) -> GuidePage:
+        conditions, kinds = self.catalogue.conditions, set(self.catalogue.kinds_of(crop))
+        shown = [key for key in self.shown_by_photos.get(crop, list)() if key in conditions]
+        others = [entry.name for key, entry in conditions.items() if key not in shown and kinds & set(entry.crops)]
+        if not shown:
+            rows = [("Photos can show", "nothing yet: there is no trusted model for this crop")]
+            if others:
+                rows.append(("Known to affect it", ", ".join(others)))
+            return GuidePage(title=crop, rows=rows)
+        on_any_crop = {entry.category for entry in conditions.values() if not entry.crops}
+        never_shown = on_any_crop - {conditions[key].category for key in shown}
+        gaps = [f"any {category.replace('_', ' ')} problem" for category in sorted(never_shown)]
+        return GuidePage(
+            title=crop,
+            rows=[
+                ("Photos can show", ", ".join(conditions[key].name for key in shown)),
+                ("They cannot show", ", ".join([*others, *gaps, "anything else"])),
+            ],
         )
-    return [_condition_page(catalogue, match, crop) for match in matches]
 
 
 def _index(catalogue: Catalogue) -> GuidePage:
@@ -43,33 +77,6 @@ def _index(catalogue: Catalogue) -> GuidePage:
         by_category.setdefault(entry.category.replace("_", " ").capitalize(), []).append(entry.name)
     return GuidePage(
         title="all conditions", rows=[(category, ", ".join(names)) for category, names in by_category.items()]
-    )
-
-
-def _crop_page(narrator: Narrator, crop: str) -> GuidePage:
-    conditions = narrator.catalogue.conditions
-    card = Card.read(narrator.pack_folders[crop]) if crop in narrator.pack_folders else None
-    known = (
-        [key for key in card.classes if key != HEALTHY and key in conditions] if card and not card.why_in_shadow else []
-    )
-    kinds = set(narrator.catalogue.kinds_of(crop))
-    others = [entry.name for key, entry in conditions.items() if key not in known and kinds & set(entry.crops)]
-    if not known:
-        return GuidePage(
-            title=crop,
-            rows=[("Photos can show", "nothing yet: there is no trusted model for this crop")]
-            + [("Known to affect it", ", ".join(others))] * bool(others),
-        )
-    missing = {entry.category for entry in conditions.values() if not entry.crops} - {
-        conditions[key].category for key in known
-    }
-    gaps = [f"any {category.replace('_', ' ')} problem" for category in sorted(missing)]
-    return GuidePage(
-        title=crop,
-        rows=[
-            ("Photos can show", ", ".join(conditions[key].name for key in known)),
-            ("They cannot show", ", ".join([*others, *gaps, "anything else"])),
-        ],
     )
 
 

@@ -1,14 +1,16 @@
-"""Jobs that run in threads for as long as `watch` or `serve` does."""
+"""What `watch` and `serve` need to run for months: jobs in threads, signals, and giving memory back."""
 
+import ctypes
 import logging
 import signal
 import threading
 import time
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from types import FrameType
 from typing import Self
 
-from grow_narrator.host.errors import NarratorError
+from grow_narrator.host.errors import NarratorError, describe_failure
 
 Job = Callable[[threading.Event], None]
 """It runs until the event is set."""
@@ -17,6 +19,8 @@ PATIENCE_SECONDS = 30
 RESTART_SECONDS = 3
 
 log = logging.getLogger(__name__)
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
 
 def on_ending(handler: Callable[[int, FrameType | None], object]) -> None:
@@ -57,11 +61,17 @@ class Background:
             try:
                 job(self._stop)
             except Exception as error:
-                is_known = isinstance(error, NarratorError)
-                cause = (
-                    str(error) if is_known else f"A part of the watch failed with {type(error).__name__}. See the log."
-                )
+                cause = describe_failure(error)
                 if cause != self.trouble:
-                    log.warning("%s", cause, exc_info=not is_known)
+                    log.warning("%s", cause, exc_info=not isinstance(error, NarratorError))
                 self._failure = time.monotonic(), cause
             self._stop.wait(RESTART_SECONDS)
+
+
+def give_back_freed_memory() -> None:
+    """Left alone, glibc raises both thresholds after a large picture, and then keeps up to 64 MB for each thread."""
+    with suppress(AttributeError):
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_MMAP_THRESHOLD, 2**20)
+        mallopt(_M_TRIM_THRESHOLD, 4 * 2**20)
+        mallopt(_M_ARENA_MAX, 2)  # Decoders' short-lived threads would each leave a heap behind.

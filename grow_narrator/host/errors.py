@@ -101,3 +101,8 @@ def describe_fields(error: "ValidationError", known_fields: Iterable[str] = ()) 
             message = "no such field" + did_you_mean(str(fault["loc"][-1]), known)
         parts.append(f"{field}: {message}" if field else message)
     return "; ".join(parts)
+
+
+def describe_failure(error: Exception) -> str:
+    """An unexpected error's own message may hold a password, so only its type is given."""
+    return str(error) if isinstance(error, NarratorError) else f"It failed with {type(error).__name__}. See the log."

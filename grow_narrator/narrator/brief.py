@@ -6,11 +6,10 @@ from typing import Any, Literal
 
 from grow_narrator.guide.catalogue import Catalogue, Condition
 from grow_narrator.narrator.checking.checker import Checker
-from grow_narrator.narrator.checking.report import Problem
+from grow_narrator.narrator.checking.report import Violation
 from grow_narrator.narrator.grammar import Grammar, as_literal
 from grow_narrator.narrator.questions import Question
-from grow_narrator.prompts.lists import listing
-from grow_narrator.prompts.loader import render
+from grow_narrator.prompts.templates import listing, render
 from grow_narrator.verdicts.verdict import Verdict
 
 Tone = Literal["beginner", "expert", "brief"]
@@ -42,7 +41,7 @@ class Brief:
     def past(self) -> list[Verdict]:
         return [self.question.trend.earlier] if self.question and self.question.trend else []
 
-    def problems(self, checker: Checker, text: str, *, finished: bool = True) -> tuple[Problem, ...]:
+    def problems(self, checker: Checker, text: str, *, finished: bool = True) -> tuple[Violation, ...]:
         return checker.check(self.verdict, text, self.ask, finished=finished, past=self.past).problems
 
     def around(self, body: str) -> str:
@@ -55,7 +54,7 @@ def write_brief(verdict: Verdict, catalogue: Catalogue, tone: Tone, question: Qu
     # The age is only ever in the warning, and would otherwise make each hour a new narration.
     # The verb for consuming follows from the crop.
     seed = repr({name: fact for name, fact in facts.items() if fact and name not in ("age", "consuming")})
-    return Brief(verdict, question, facts, seed, opening.walk(random.Random(seed)), body, warning.first())
+    return Brief(verdict, question, facts, seed, opening.sample(random.Random(seed)), body, warning.first())
 
 
 def phrasings(facts: dict[str, Any]) -> list[Grammar]:

@@ -7,10 +7,10 @@ from contextlib import closing
 from grow_narrator.narrator.backends.interface import Backend, Deadline, Message
 from grow_narrator.narrator.brief import Brief
 from grow_narrator.narrator.checking.checker import Checker
-from grow_narrator.narrator.checking.report import Problem
+from grow_narrator.narrator.checking.report import Violation
 from grow_narrator.narrator.checking.support import left_out, unsupported
 from grow_narrator.narrator.checking.wording import split_sentences
-from grow_narrator.prompts.loader import render
+from grow_narrator.prompts.templates import render
 
 TEMPERATURES = (0.3, 0.6, 0.8)
 """One for each attempt."""
@@ -35,14 +35,14 @@ def free_prompt(brief: Brief) -> list[Message]:
 
 def free_drafts(
     backend: Backend, brief: Brief, checker: Checker, deadline: Deadline
-) -> Iterator[tuple[str, list[Problem]]]:
+) -> Iterator[tuple[str, list[Violation]]]:
     """Each attempt's body, and what is wrong with it. An attempt stops at its first bad sentence."""
     messages, facts = free_prompt(brief), facts_of(brief)
     for attempt, temperature in enumerate(TEMPERATURES):
         seed = zlib.crc32(f"{brief.seed}{attempt}".encode()) >> 1
         stream = backend.stream(messages, seed=seed, temperature=temperature, max_tokens=MAX_TOKENS, deadline=deadline)
         body = ""
-        problems: list[Problem] = []
+        problems: list[Violation] = []
         with closing(stream):
             for count, sentence in enumerate(_sentences(stream), 1):
                 body = f"{body} {sentence}".strip()
@@ -53,7 +53,7 @@ def free_drafts(
                     break
         yield (
             body,
-            problems or list(left_out(body, facts)) or ([] if body else [Problem("cut_off", "the reply is empty")]),
+            problems or list(left_out(body, facts)) or ([] if body else [Violation("cut_off", "the reply is empty")]),
         )
 
 

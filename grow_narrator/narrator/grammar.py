@@ -1,4 +1,4 @@
-"""A grammar of true phrasings: parsed from the templates' [a|b] notation, walked, counted and compiled."""
+"""A grammar of true phrasings: parsed from the templates' [a|b] notation, sampled, counted and compiled."""
 
 import json
 import math
@@ -43,8 +43,8 @@ class Grammar:
                 options[-1].append(cls._options(pieces) if piece == "[" else piece.translate(_RESTORE))
         return tuple(cls(tuple(option)) for option in options)
 
-    def walk(self, chance: random.Random) -> str:
-        return "".join(part if isinstance(part, str) else chance.choice(part).walk(chance) for part in self.parts)
+    def sample(self, chance: random.Random) -> str:
+        return "".join(part if isinstance(part, str) else chance.choice(part).sample(chance) for part in self.parts)
 
     def first(self) -> str:
         return "".join(part if isinstance(part, str) else part[0].first() for part in self.parts)

@@ -5,7 +5,7 @@ import re
 
 from grow_narrator.narrator.brief import Brief
 
-_WALKS = 12
+_SAMPLES = 12
 _SMALL_WORDS = re.compile(r"that|this|with|your|from|what|which|have|the[mny]|there|leaf|leaves|plant")
 
 
@@ -19,7 +19,7 @@ def repeated_words(text: str) -> int:
 
 
 def plain_body(brief: Brief) -> str:
-    """The least repetitive of a few seeded walks."""
+    """The least repetitive of a few seeded samples of the grammar."""
     chance = random.Random(brief.seed)
-    walks = (brief.body.walk(chance) for _ in range(_WALKS))
-    return min(walks, key=lambda body: repeated_words(brief.around(body)))
+    samples = (brief.body.sample(chance) for _ in range(_SAMPLES))
+    return min(samples, key=lambda body: repeated_words(brief.around(body)))

@@ -1,10 +1,8 @@
 """A grower's question, reduced to an intent and what it names. Its words never reach the language model."""
 
-import re
 from dataclasses import dataclass
 from typing import Literal
 
-from grow_narrator.narrator.checking.wording import simplify
 from grow_narrator.verdicts.verdict import Verdict
 
 Intent = Literal[
@@ -26,14 +24,6 @@ Intent = Literal[
 
 FIXED_ANSWERS: frozenset[Intent] = frozenset(["dose", "safety", "override", "off_topic", "device", "unsure"])
 
-_FOLLOW_UPS: dict[Intent, str] = {
-    "explain": r"why(?: not| is that| so| though)?|how come|how so"
-    r"|meaning|what do you mean|like what|such as|go on|tell me more",
-    "action": r"(?:and )?then(?: what)?|and|what (?:then|next|else)|next"
-    r"|(?:and )?after that|how|anything else",
-    "confidence": r"really|(?:are )?you sure|sure|seriously",
-    "urgency": r"when|how soon|by when|is (?:that|it) (?:bad|serious|urgent)",
-}
 
 Course = Literal["quiet", "cleared", "new", "larger", "smaller", "steady", "continuing", "unknown"]
 
@@ -64,8 +54,3 @@ class Question:
     @property
     def allows_free_wording(self) -> bool:
         return self.intent not in FIXED_ANSWERS and self.about != "another" and not self.follows_a_concern
-
-
-def follow_up(text: str) -> Intent | None:
-    words = re.sub(r"^(?:(?:ok|okay|but|so|hmm|right) )+", "", " ".join(re.findall(r"\w+", simplify(text))))
-    return next((intent for intent, pattern in _FOLLOW_UPS.items() if re.fullmatch(pattern, words)), None)

@@ -1,96 +1,72 @@
-"""From a brief to a checked narration: the chosen mode first, and plain wording if that fails."""
+"""The writer: a verdict, and any question about it, to a checked narration. Every other part gets its prose here."""
 
-import time
-from collections.abc import Callable, Generator
-from contextlib import closing
-from dataclasses import dataclass
-from typing import Any, Literal
+import hashlib
+import threading
+from collections.abc import Generator
+from functools import partial
+from typing import Protocol
 
-from grow_narrator.host.errors import ModelError, UngroundedError
-from grow_narrator.narrator.brief import Brief
+from grow_narrator.host.folders import user_path
+from grow_narrator.narrator.brief import Brief, Tone, write_brief
 from grow_narrator.narrator.checking.checker import Checker
-from grow_narrator.narrator.checking.report import Problem
-from grow_narrator.narrator.plain import plain_body
+from grow_narrator.narrator.language_model import LanguageModel
+from grow_narrator.narrator.narration import Draft, DraftSource, Narration, OnText, first_checked_draft
+from grow_narrator.narrator.questions import Question
+from grow_narrator.verdicts.verdict import Verdict
 
-Mode = Literal["guided", "free", "plain"]
-Draft = tuple[str, list[Problem]]
-"""A body, and whatever its mode has already found wrong with it."""
-
-
-@dataclass(frozen=True)
-class Narration:
-    text: str
-    mode: Mode
-    """The mode that really wrote the text."""
-    model: str | None
-    seconds: float
-    cached: bool = False
-    intent: str | None = None
-    fallback: str | None = None
-    """Why plain wording stood in for the mode that was asked for."""
-    rejected: tuple[Problem, ...] = ()
-    """What the checker stopped on the way. It quotes unchecked words, so it is for evals and not for growers."""
-
-    def __str__(self) -> str:
-        return self.text
-
-    def to_json(self) -> dict[str, Any]:
-        fields = {
-            "text": self.text,
-            "mode": self.mode,
-            "model": self.model,
-            "seconds": round(self.seconds, 4),
-        }
-        return fields | {"cached": self.cached} | ({"fallback": self.fallback} if self.fallback else {})
+COULD_NOT_WRITE = "Please look at this plant yourself, because I could not put its reading into words."
+"""Stands in for a narration when the user's catalogue makes even plain wording fail the checker."""
 
 
-@dataclass(frozen=True)
-class Author:
-    mode: Mode
-    model: str | None
-    drafts: Callable[[Brief], Generator[Draft, None, None]]
-    is_store: bool = False
+class TextCache(Protocol):
+    def get(self, key: str) -> str | None: ...
+
+    def put(self, key: str, body: str) -> None: ...
 
 
-def write(
-    brief: Brief, checker: Checker, authors: list[Author], on_text: Callable[[str], None] | None = None
-) -> Narration:
-    """Take the first draft that passes. `on_text` gets the opening at once, and the rest when it has passed."""
-    started = time.perf_counter()
-    show = on_text or (lambda _: None)
-    intent = brief.question.intent if brief.question else None
-    rejected: list[Problem] = []
-    fallback = None
+class Writer:
+    def __init__(self, checker: Checker, model: LanguageModel, tone: Tone, cache: TextCache | None) -> None:
+        self._checker = checker
+        self._model = model
+        self._tone = tone
+        self._cache = cache
 
-    def finished(body: str, author: Author | None) -> Narration:
-        text = brief.around(body)
-        show(text.removeprefix(brief.opening))
-        seconds = time.perf_counter() - started
-        if author:
-            return Narration(text, author.mode, author.model, seconds, author.is_store, intent, None, tuple(rejected))
-        return Narration(text, "plain", None, seconds, False, intent, fallback, tuple(rejected))
+    def write(
+        self,
+        verdict: Verdict,
+        question: Question | None = None,
+        tone: Tone | None = None,
+        on_text: OnText | None = None,
+        *,
+        abandoned: threading.Event | None = None,
+        run_model: bool = True,
+    ) -> Narration:
+        """Setting `abandoned` frees the model. Without `run_model`, the text comes from the cache or is plain."""
+        brief = write_brief(verdict, self._checker.catalogue, tone or self._tone, question)
+        narration = first_checked_draft(brief, self._checker, self._sources(brief, abandoned, run_model), on_text)
+        if self._cache and narration.mode != "plain" and not narration.cached:
+            body = narration.text.removeprefix(brief.opening).removesuffix(brief.warning)
+            self._cache.put(self._cache_key(brief), body.strip())
+        return narration
 
-    _require(brief.problems(checker, brief.opening, finished=False))
-    show(brief.opening)
-    for author in authors:
-        try:
-            with closing(author.drafts(brief)) as drafts:
-                for body, known_problems in drafts:
-                    problems = known_problems or brief.problems(checker, brief.around(body))
-                    if not problems:
-                        return finished(body, author)
-                    rejected += problems
-                    fallback = "The model's wording did not pass the checker."
-        except ModelError as error:
-            fallback = str(error)
-    body = plain_body(brief)
-    _require(brief.problems(checker, brief.around(body)))
-    return finished(body, None)
+    def _sources(self, brief: Brief, abandoned: threading.Event | None, run_model: bool) -> list[DraftSource]:
+        mode, name = self._model.options.mode, self._model.options.name
+        if mode == "plain" or (mode == "free" and brief.question and not brief.question.allows_free_wording):
+            return []
+        sources = [DraftSource(mode, name, self._cached_draft, is_cache=True)]
+        if run_model:
+            sources.append(
+                DraftSource(mode, name, partial(self._model.drafts, checker=self._checker, abandoned=abandoned))
+            )
+        return sources
 
+    def _cached_draft(self, brief: Brief) -> Generator[Draft, None, None]:
+        if self._cache and (body := self._cache.get(self._cache_key(brief))):
+            yield body, []
 
-def _require(problems: tuple[Problem, ...]) -> None:
-    if problems:
-        raise UngroundedError(
-            f"The catalogue's wording for this verdict fails the checker ({'; '.join(map(str, problems))})",
-            "Reword that entry in your catalogue file.",
-        )
+    def _cache_key(self, brief: Brief) -> str:
+        options = self._model.options
+        file = user_path(options.name)
+        edition = file.stat().st_mtime_ns if file.is_file() else None
+        identity = (options.mode, options.name, edition, options.server_url, brief.seed, brief.opening, brief.body)
+        return hashlib.sha256(repr(identity).encode()).hexdigest()

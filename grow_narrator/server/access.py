@@ -16,7 +16,7 @@ _LAN_NAME = re.compile(r"[\w-]+|[\w.-]+\.(?:local|lan|home\.arpa|internal)")
 _PROXY_HEADER = re.compile(
     r"via|cdn-loop|.*forwarded.*|.*(?:real|client|connecting)-?ip|x-(?:original|envoy|ingress)-.*|x-scheme|tailscale-.*"
 )
-_OPEN_PATHS = re.compile(r"/|/docs|/openapi\.json|/page/[\w.-]+")
+_OPEN_PATHS = re.compile(r"/|/docs|/openapi\.json|/(?:page|swagger)/[\w.-]+")
 
 
 def stored_key(home: Path) -> str:

@@ -2,13 +2,16 @@
 
 from importlib.metadata import version
 from pathlib import Path
+from typing import Literal
 
-from fastapi import APIRouter, FastAPI, Request, Response
+from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse
+from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
+from grow_narrator.app.warm_up import ModelState
 from grow_narrator.chat.photos import MAX_PHOTOS
 from grow_narrator.narrator.checking.checker import MAX_QUESTION_CHARACTERS
 from grow_narrator.server.bodies import MAX_BODY_BYTES
@@ -18,11 +21,13 @@ from grow_narrator.server.failures import describe, error_response
 from grow_narrator.server.guard import Guard
 from grow_narrator.server.rest import cameras, grower, readings
 from grow_narrator.server.rest.models import Failure, Health
-from grow_narrator.tent.records import ModelState
 from grow_narrator.vision.decode import MAX_PIXELS
 
 PAGE = Path(__file__).with_name("page")
 VERSION = version("grow-narrator")
+
+_OFFERS_THE_KEY = Depends(HTTPBearer(auto_error=False, description="`narrator serve --show-key` prints it."))
+"""This only gives the docs page its Authorize button. `Access` is what checks the key."""
 
 router = APIRouter(tags=["server"])
 
@@ -32,8 +37,9 @@ async def health(server: Server) -> Health:
     """Waits for neither the models nor the history."""
     models = server.warm_up.states()
     states, troubles = {model.state for model in models}, server.duty.troubles()
+    progress: Literal["ok", "starting"] = "ok" if states == {"ready"} else "starting"
     return Health(
-        status="degraded" if troubles or "failed" in states else "ok" if states == {"ready"} else "starting",
+        status="degraded" if troubles or "failed" in states else progress,
         version=VERSION,
         watching=server.duty.is_ours,
         troubles=troubles,
@@ -64,7 +70,7 @@ async def page(server: Server) -> FileResponse:
 
 @router.get("/docs", include_in_schema=False)
 async def docs() -> FileResponse:
-    """FastAPI's own docs page loads its scripts from the internet."""
+    """FastAPI's own page has an inline script, which the Content-Security-Policy forbids."""
     return FileResponse(PAGE / "docs.html")
 
 
@@ -85,8 +91,9 @@ def create_app(context: Context) -> FastAPI:
     )
     app.state.context = context
     for routes in (cameras, readings, grower, openai, ollama):
-        app.include_router(routes.router)
-    app.include_router(router)
+        app.include_router(routes.router, dependencies=[_OFFERS_THE_KEY])
+    app.include_router(router, dependencies=[_OFFERS_THE_KEY])
     app.mount("/page", StaticFiles(directory=PAGE))
+    app.mount("/swagger", StaticFiles(packages=[("fastapi_offline", "static")]))
     app.add_middleware(Guard, access=context.access, work=context.work)
     return app

@@ -11,6 +11,8 @@ from fastapi.concurrency import run_in_threadpool
 from grow_narrator.app.warm_up import WarmUp
 from grow_narrator.chat.replies import Chat
 from grow_narrator.chat.state import Turn
+from grow_narrator.guide.pages import Guide
+from grow_narrator.narrator.checking.mentions import MentionFinder
 from grow_narrator.server.access import Access
 from grow_narrator.server.work import HAS_A_PLACE, Work
 from grow_narrator.tent.tent import Tent
@@ -23,6 +25,8 @@ MODEL = "grow-narrator"
 class Context:
     tent: Tent
     chat: Chat
+    guide: Guide
+    finder: MentionFinder
     work: Work
     access: Access
     warm_up: WarmUp

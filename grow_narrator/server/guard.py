@@ -10,7 +10,7 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from grow_narrator.chat.screening.fixed_replies import IF_ANYONE_IS_HURT
+from grow_narrator.chat.screening.screen import IF_ANYONE_IS_HURT
 from grow_narrator.server.access import Access
 from grow_narrator.server.bodies import MAX_BODY_BYTES, MAX_SMALL_BODY_BYTES, Bodies, announced_size
 from grow_narrator.server.failures import describe, error_response
@@ -20,7 +20,8 @@ _WITH_PHOTOS = r"/v1/chat/completions|/api/(?:chat|generate|v1/photos)"
 _MESSAGES = r"/v1/chat/completions|/api/(?:chat|generate|v1/ask)"
 _QUEUED = re.compile(rf"{_WITH_PHOTOS}|/api/v1/(?:verdicts|ask|replays|walk|cameras/preview|cameras/\d+/check)")
 _HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; img-src 'self' blob:; frame-ancestors 'none'; form-action 'none'",
+    "Content-Security-Policy": "default-src 'self'; img-src 'self' blob: data:; "
+    "frame-ancestors 'none'; form-action 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "no-referrer",
@@ -81,12 +82,13 @@ class Guard:
                 refusal.detail += f". {IF_ANYONE_IS_HURT}"
             raise
         HAS_A_PLACE.set(takes_a_place)
-        work.queued += takes_a_place
+        places = int(takes_a_place)
+        work.queued += places
         try:
             async with self._bodies.read(receive, size) as body:
                 await self._serve(scope, body, receive, send)
         finally:
-            work.queued -= takes_a_place
+            work.queued -= places
 
     async def _serve(self, scope: Scope, body: bytes, receive: Receive, send: Send) -> None:
         abandoned = threading.Event()

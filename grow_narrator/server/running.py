@@ -11,14 +11,14 @@ import uvicorn
 
 from grow_narrator.app.narrator import Narrator
 from grow_narrator.app.warm_up import WarmUp
-from grow_narrator.chat.replies import Chat
 from grow_narrator.host.background import on_ending
 from grow_narrator.host.errors import SettingsError
 from grow_narrator.host.files import write_text
-from grow_narrator.host.lan import is_on_lan
+from grow_narrator.host.network import is_on_lan
 from grow_narrator.server.access import Access, is_loopback, stored_key
 from grow_narrator.server.app import create_app
 from grow_narrator.server.context import Context
+from grow_narrator.server.mqtt.inbound import inbound_jobs
 from grow_narrator.server.work import Work
 from grow_narrator.tent.watching.duty import Duty
 
@@ -54,8 +54,19 @@ class Endpoint:
 
     def run(self, on_ready: Callable[[], None]) -> None:
         narrator = self._narrator
-        duty, work, warm_up = Duty(narrator.tent), Work(narrator.settings.queue_length), WarmUp(narrator)
-        context = Context(narrator.tent, Chat(narrator), work, self.access, warm_up, uuid.uuid4().hex, duty)
+        duty = Duty(narrator.tent, narrator.settings.receivers, inbound_jobs)
+        warm_up = WarmUp(narrator.screen, lambda: narrator.chain, narrator.understand, narrator.language_model)
+        context = Context(
+            tent=narrator.tent,
+            chat=narrator.chat,
+            guide=narrator.guide,
+            finder=narrator.checker.finder,
+            work=Work(narrator.settings.queue_length),
+            access=self.access,
+            warm_up=warm_up,
+            instance=uuid.uuid4().hex,
+            duty=duty,
+        )
 
         class Server(uvicorn.Server):
             def handle_exit(self, sig: int, frame: FrameType | None) -> None:

@@ -8,16 +8,22 @@ from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
 from typing import TypeVar
 
+from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
 from grow_narrator.narrator.backends.interface import AbandonedError
-from grow_narrator.server.rest.models import Latency
+from grow_narrator.narrator.narration import OnText
 
 Result = TypeVar("Result")
-OnText = Callable[[str], None]
 
 HAS_A_PLACE = ContextVar("has_a_place", default=True)
 """False for a message that met a full queue, and was let in only so that an emergency would be heard."""
+
+
+class Latency(BaseModel, frozen=True):
+    requests: int
+    median_ms: float
+    p95_ms: float
 
 
 class Work:

@@ -87,6 +87,11 @@ class CameraSettings(BaseModel):
         return self.is_polled or self.kind == "folder"
 
     @property
+    def has_own_gate(self) -> bool:
+        """False for a camera whose verdicts another classifier posts."""
+        return self.kind != "posted"
+
+    @property
     def shown_source(self) -> str:
         """Cameras take passwords in the path and the query too, so only the host is shown."""
         if self.kind not in ("http", "rtsp"):

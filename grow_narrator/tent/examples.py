@@ -1,60 +1,48 @@
 """Photos that have earned a label, kept for `pack train`."""
 
 import csv
-from pathlib import Path
 
 from grow_narrator.host.errors import InputError, NotFoundError
 from grow_narrator.host.files import saving
 from grow_narrator.tent.shadow import agrees, shadow_choice
-from grow_narrator.tent.store.frames import FrameStore
-from grow_narrator.tent.store.readings import History
+from grow_narrator.tent.store.examples import Basis
+from grow_narrator.tent.store.history import History
 from grow_narrator.verdicts.verdict import Verdict
 
 
 class Examples:
-    def __init__(self, folder: Path, history: History, frames: FrameStore) -> None:
-        self.manifest = folder / "manifest.csv"
+    def __init__(self, history: History) -> None:
+        self.manifest = history.home / "examples" / "manifest.csv"
         self._history = history
-        self._database = history.database
-        self._frames = frames
 
     def keep_if_agreed(self, reading_id: int, walked: Verdict) -> bool:
-        """Two independent sources make a label."""
-        row = self._history.row(reading_id)
-        choice = shadow_choice(row["shadow"])
-        if not (walked.crop and row["frame"] and choice and agrees(choice, walked, self._history.catalogue)):
+        """Keep the picture if the walk-through and the untrusted classifier, which are independent, say the same."""
+        details = self._history.readings.details(reading_id)
+        choice = shadow_choice(details.shadow)
+        if not (walked.crop and details.picture and choice and agrees(choice, walked, self._history.catalogue)):
             return False
-        if not self._database.one("SELECT 1 FROM examples WHERE reading = ? AND basis = 'confirmed'", reading_id):
+        if not self._history.examples.is_confirmed(reading_id):
             try:
                 self.keep(reading_id, walked.crop, choice, "agreed")
             except NotFoundError:
                 return False
         return True
 
-    def keep(self, reading_id: int, crop: str | None, label: str, basis: str) -> None:
+    def keep(self, reading_id: int, crop: str | None, label: str, basis: Basis) -> None:
         if not crop:
             raise InputError("A training example needs its crop", "Say which crop it is.")
-        with self._database.transaction():
-            jpeg = self._frames.read(self._history.row(reading_id)["frame"])
+        with self._history.transaction():
+            jpeg = self._history.frames.read(self._history.readings.details(reading_id).picture)
             with saving(self.manifest.parent / f"{reading_id}.jpg") as scratch:
                 scratch.write_bytes(jpeg)
-            self._database.all("INSERT OR REPLACE INTO examples VALUES (?, ?, ?, ?)", reading_id, crop, label, basis)
-            self._database.all("UPDATE readings SET labelled = 1 WHERE id = ?", reading_id)
-            rows = self._database.all(
-                "SELECT examples.*, camera, time FROM examples JOIN readings ON readings.id = reading"
-            )
-            with saving(self.manifest) as scratch, scratch.open("w", newline="", encoding="utf-8") as file:
-                table = csv.writer(file)
-                table.writerow(["path", "label", "crop", "group", "domain", "source"])
+            self._history.examples.put(reading_id, crop, label, basis)
+            self._write_manifest()
+
+    def _write_manifest(self) -> None:
+        with saving(self.manifest) as scratch, scratch.open("w", newline="", encoding="utf-8") as file:
+            table = csv.writer(file)
+            table.writerow(["path", "label", "crop", "group", "domain", "source"])
+            for one in self._history.examples.all():
+                domain = "fixed_camera" if one.from_camera else "field"
                 # One day's photos may show one leaf, so they are never split between training and testing.
-                table.writerows(
-                    [
-                        f"{row['reading']}.jpg",
-                        row["label"],
-                        row["crop"],
-                        f"day-{row['time'][:10]}",
-                        "fixed_camera" if row["camera"] else "field",
-                        row["basis"],
-                    ]
-                    for row in rows
-                )
+                table.writerow([f"{one.reading_id}.jpg", one.label, one.crop, f"day-{one.day}", domain, one.basis])

@@ -2,9 +2,10 @@
 
 import csv
 import json
-import sqlite3
 from collections.abc import Iterable
 from typing import Any, TextIO
+
+from grow_narrator.tent.store.readings import ExportedReading
 
 _COLUMNS = (
     "id",
@@ -21,29 +22,22 @@ _COLUMNS = (
 )
 
 
-def as_line(row: sqlite3.Row, *, shadow: bool = False) -> dict[str, Any]:
-    """The verdict exactly as it was stored."""
-    line = {
-        "id": row["id"],
-        "time": row["time"],
-        "source": row["source"],
-        "verdict": json.loads(row["verdict"]),
-        "narration": json.loads(row["narration"] or "null"),
-        "episode": row["episode"],
-    }
-    return line | ({"shadow": json.loads(row["shadow"] or "null")} if shadow else {})
+def write_json_lines(lines: Iterable[ExportedReading], file: TextIO) -> None:
+    file.writelines(f"{json.dumps(line)}\n" for line in lines)
 
 
-def write_csv(lines: Iterable[dict[str, Any]], file: TextIO, *, shadow: bool = False) -> None:
-    columns = [*_COLUMNS, *["shadow"] * shadow]
+def write_csv(lines: Iterable[ExportedReading], file: TextIO, *, shadow: bool = False) -> None:
+    columns = [*_COLUMNS, "shadow"] if shadow else _COLUMNS
     table = csv.writer(file)
     table.writerow(columns)
     for line in lines:
-        fields = line["verdict"] | line | {"narration": (line["narration"] or {}).get("text")}
+        fields = {**line["verdict"], **line, "narration": (line["narration"] or {}).get("text")}
         table.writerow([_as_text(fields.get(column)) for column in columns])
 
 
 def _as_text(value: Any) -> str:
     """A spreadsheet would run a camera called "=1+1" as a formula."""
-    text = "" if value is None else " ".join(value) if isinstance(value, list | dict) else str(value)
+    if value is None:
+        return ""
+    text = " ".join(value) if isinstance(value, list | dict) else str(value)
     return f"'{text}" if text.lstrip()[:1] in ("=", "+", "-", "@") or text[:1] in ("\t", "\r") else text

@@ -1,14 +1,11 @@
 """What happens to a camera: a frame, a failure to get one, a verdict from elsewhere, or a word from the grower."""
 
-import json
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from datetime import datetime
-from typing import Any
 
 from grow_narrator.host.errors import InputError
 from grow_narrator.tent.cameras import Camera
-from grow_narrator.tent.records import AlertKind
+from grow_narrator.tent.records import AlertKind, now
 from grow_narrator.tent.rhythm import (
     FAULT_FRAMES,
     LONGEST_NIGHT_HOURS,
@@ -17,13 +14,9 @@ from grow_narrator.tent.rhythm import (
     sighting_now,
 )
 from grow_narrator.tent.sources.frames import Measured
-from grow_narrator.tent.store.alerts import Alerts
-from grow_narrator.tent.store.episodes import Episodes
-from grow_narrator.tent.store.frames import FrameStore
-from grow_narrator.tent.store.gates import GateStore
-from grow_narrator.tent.store.readings import History, now
+from grow_narrator.tent.store.history import History
 from grow_narrator.verdicts.verdict import Verdict
-from grow_narrator.vision.camera.gate import HealthGate, Judgement, Note, Sighting
+from grow_narrator.vision.camera.gate import HealthGate, Judgement, Note
 from grow_narrator.vision.camera.look import Look
 from grow_narrator.vision.camera.signals import region_of
 
@@ -31,70 +24,72 @@ REMINDER_HOURS = 24
 
 
 class Monitor:
-    def __init__(self, history: History, frames: FrameStore, channels: Callable[[Camera], Sequence[str]]) -> None:
+    def __init__(self, history: History, channels: Sequence[str]) -> None:
         self._history = history
-        self._frames = frames
-        self._channels = channels
-        self.episodes = Episodes(history)
-        self.alerts = Alerts(history)
-        self.gates = GateStore(history.database)
-
-    @contextmanager
-    def changing(self, camera_id: int) -> Iterator[Camera]:
-        """The camera as it is now, which another process may have changed, saved again at the end."""
-        with self._history.database.transaction():
-            camera = self._history.cameras.get(camera_id)
-            yield camera
-            self._history.cameras.save_state(camera)
+        self._readings = history.readings
+        self._episodes = history.episodes
+        self._gates = history.gates
+        self._channels = ["log", *channels]
 
     def record_frame(self, camera_id: int, time: datetime, source: str, identity: str, frame: Measured) -> int:
-        with self.changing(camera_id) as camera:
-            if known := self._history.with_identity(identity):
+        with self._history.changing(camera_id) as camera:
+            if known := self._readings.with_identity(identity):
                 return known.id
-            state, reading_id = camera.state, self._history.next_id()
+            state, reading_id = camera.state, self._readings.next_id()
             state.advance(time.timestamp())
             state.latest_id, state.failures = reading_id, 0
-            columns: dict[str, Any] = {"id": reading_id, "identity": identity, "shadow": frame.shadow}
-            gate = None
+            gate, usual_id = None, None
             if is_frozen(state, frame):
                 judgement = Judgement("unreadable", reason="frozen", is_fault=True)
             elif isinstance(frame.look, Look):
-                gate = self.gates.load(camera_id)
+                gate = self._gates.load(camera_id)
                 sighting = sighting_now(state, reading_id, frame.size)
-                self.gates.add_look(camera_id, reading_id, frame.look)
-                judgement = gate.judge(sighting, frame.look, self.gates.looks)
-                columns |= _evidence(judgement, gate, sighting)
+                self._gates.add_look(camera_id, reading_id, frame.look)
+                judgement = gate.judge(sighting, frame.look, self._gates.looks)
+                like_hours = gate.like_hours(sighting, gate.baseline)
+                usual_id = next((one.id for one in like_hours if one.id != reading_id), None)
             else:
                 judgement = Judgement("unreadable", reason=frame.look)
             judgement = after_a_long_night(state, judgement)
-            columns |= self._frames.save(reading_id, frame.jpeg) if frame.jpeg else {}
             verdict = self._verdict(camera, time, judgement, gate).model_copy(update={"runtime": frame.runtime})
-            self._history.add_reading(camera_id, time, source, verdict, **columns)
+            self._readings.add(
+                camera_id,
+                time,
+                source,
+                verdict,
+                identity=identity,
+                picture=self._history.frames.save(reading_id, frame.jpeg) if frame.jpeg else None,
+                heat_map=None if judgement.cells is None else judgement.cells / judgement.cells.max(),
+                shadow=frame.shadow,
+                usual_id=usual_id,
+                levels=judgement.levels,
+                evidence=judgement.evidence,
+            )
             if gate:
-                self.gates.save(camera_id, gate)
+                self._gates.save(camera_id, gate)
                 if state.hour < gate.baseline_fills_until:
-                    self.gates.label_baseline(gate)
+                    self._gates.label_baseline(gate)
             self._follow(camera, reading_id, time, judgement, gate)
             if frame.jpeg:
-                self._frames.trim()
+                self._history.frames.trim()
         return reading_id
 
     def record_failure(self, camera_id: int, cause: str, *, at_once: bool = False) -> int | None:
         """The reading that reports the camera dead, on the try that settles it."""
-        with self.changing(camera_id) as camera:
+        with self._history.changing(camera_id) as camera:
             camera.state.failures += 1
-            if (camera.state.failures < FAULT_FRAMES and not at_once) or self.episodes.open_one(camera_id, "fault"):
+            if (camera.state.failures < FAULT_FRAMES and not at_once) or self._episodes.open_one(camera_id, "fault"):
                 return None
             time, judgement = now(), Judgement("unreadable", reason="no_picture", is_fault=True)
-            reading_id = self._history.add_reading(camera_id, time, cause, self._verdict(camera, time, judgement))
+            reading_id = self._readings.add(camera_id, time, cause, self._verdict(camera, time, judgement))
             self._follow(camera, reading_id, time, judgement)
         return reading_id
 
     def record_verdict(self, camera_id: int, verdict: Verdict, source: str, identity: str | None) -> int:
         """From another classifier, which has done its own smoothing."""
-        with self.changing(camera_id) as camera:
+        with self._history.changing(camera_id) as camera:
             state, time = camera.state, verdict.time or now()
-            reading_id = self._history.add_reading(camera_id, time, source, verdict, identity=identity)
+            reading_id = self._readings.add(camera_id, time, source, verdict, identity=identity)
             # A late arrival is history, but does not replace what is newer. A far earlier one is a clock put right.
             # Nothing can be late behind a time that has not yet come.
             newest = state.last_taken if state.last_taken and state.last_taken <= now().timestamp() else 0
@@ -104,60 +99,64 @@ class Monitor:
             state.latest_id = reading_id
             alerts = []
             if verdict.camera_fault or verdict.status != "unreadable":
-                faults = [verdict.reason or "unreadable"] * verdict.camera_fault
-                alerts.append(self.episodes.follow(camera_id, "fault", faults, reading_id, time))
+                faults = [verdict.reason or "unreadable"] if verdict.camera_fault else []
+                alerts.append(self._episodes.follow(camera_id, "fault", faults, reading_id, time))
             if verdict.is_flagged or verdict.status == "healthy":
                 named = verdict.candidates(self._history.catalogue) or verdict.changes or ["unnamed"]
-                problems = list(named) * verdict.is_flagged
-                alerts.append(self.episodes.follow(camera_id, "plant", problems, reading_id, time))
+                problems = named if verdict.is_flagged else []
+                alerts.append(self._episodes.follow(camera_id, "plant", problems, reading_id, time))
             if verdict.status != "unreadable":
                 state.standing_id = reading_id
             self._alert(camera, reading_id, alerts)
         return reading_id
 
     def confirm(self, camera_id: int) -> None:
-        with self.changing(camera_id) as camera:
-            gate = self.gates.load(camera_id)
+        with self._history.changing(camera_id) as camera:
+            gate = self._gates.load(camera_id)
             if not gate.seen:
                 raise InputError(f"{camera.name} has no readable frame to confirm", "Wait for one with the lights on.")
             gate.confirm(camera.state.hour)
-            self.gates.label_baseline(gate)
-            fault = self.episodes.open_one(camera_id, "fault")
-            if fault and fault["peak_reading"] <= gate.seen[-1].id:  # The new size or colour is the normal one now.
-                self.episodes.close(camera_id, "fault", now())
+            self._gates.label_baseline(gate)
+            fault = self._episodes.open_one(camera_id, "fault")
+            if fault and fault.peak_reading_id <= gate.seen[-1].id:  # The new size or colour is the normal one now.
+                self._episodes.close(camera_id, "fault", now())
             camera.state.standing_id = gate.seen[-1].id
             self.restate(camera, gate, "confirmed")
 
     def note(self, camera_id: int, note: Note) -> None:
-        with self.changing(camera_id) as camera:
-            gate, state = self.gates.load(camera_id), camera.state
+        with self._history.changing(camera_id) as camera:
+            gate, state = self._gates.load(camera_id), camera.state
             since_last_frame = now().timestamp() - (state.last_taken or 0) if camera.settings.kind != "archive" else 0
             gate.note(note, state.hour + min(max(since_last_frame / 3600, 0), LONGEST_NIGHT_HOURS))
             self.restate(camera, gate, note)
 
     def restate(self, camera: Camera, gate: HealthGate, why: str) -> None:
         """Save a gate that the grower has changed, and give the standing frame its new verdict. They need no alert."""
-        self.gates.save(camera.id, gate)
-        self._history.database.insert("notes", camera=camera.id, time=now().isoformat(), note=why)
-        self._history.events.announce("camera", camera.id)
+        self._gates.save(camera.id, gate)
+        self._history.cameras.add_note(camera.id, why)
         judgement = gate.standing()
-        if camera.state.standing_id is None or camera.settings.kind == "posted":
+        if camera.state.standing_id is None or not camera.settings.has_own_gate:
             return
-        row = self._history.row(camera.state.standing_id)
-        old = self._history.as_reading(row)
+        old, details = self._readings.get(camera.state.standing_id), self._readings.details(camera.state.standing_id)
         if not judgement.changes:
-            self.episodes.close(camera.id, "plant", old.time)
+            self._episodes.close(camera.id, "plant", old.time)
         verdict = self._verdict(camera, old.time, judgement, gate)
         if (verdict.status, verdict.changes, verdict.cautions) != (
             old.verdict.status,
             old.verdict.changes,
             old.verdict.cautions,
         ):
-            camera.state.standing_id = self._history.add_reading(
-                camera.id, old.time, why, verdict, frame=row["frame"], usual=row["usual"], about=row["about"] or old.id
+            camera.state.standing_id = self._readings.add(
+                camera.id,
+                old.time,
+                why,
+                verdict,
+                picture=details.picture,
+                usual_id=old.usual_id,
+                about=details.about or old.id,
             )
             if judgement.changes:
-                self.episodes.follow(camera.id, "plant", judgement.changes, camera.state.standing_id, old.time)
+                self._episodes.follow(camera.id, "plant", judgement.changes, camera.state.standing_id, old.time)
 
     def _verdict(self, camera: Camera, time: datetime, judgement: Judgement, gate: HealthGate | None = None) -> Verdict:
         in_flower = gate is not None and gate.stage in ("flower", "late_flower") and not judgement.reason
@@ -168,7 +167,7 @@ class Monitor:
             "camera_fault": judgement.is_fault,
             "changes": judgement.changes,
             "region": None if judgement.cells is None else region_of(judgement.cells),
-            "cautions": ["check_buds"] * in_flower,
+            "cautions": ["check_buds"] if in_flower else [],
             "camera": camera.name,
             "time": time,
             # 0.5 is the level that raises an alert.
@@ -180,19 +179,21 @@ class Monitor:
         self, camera: Camera, reading_id: int, time: datetime, judgement: Judgement, gate: HealthGate | None = None
     ) -> None:
         state, alerts = camera.state, []
-        fault = self.episodes.open_one(camera.id, "fault")
+        fault = self._episodes.open_one(camera.id, "fault")
         # Any new picture, even a dark one, shows that a camera is neither dead nor frozen.
-        revived = fault and json.loads(fault["problems"])[0] in ("no_picture", "frozen")
+        revived = fault and fault.problems[0] in ("no_picture", "frozen")
         if judgement.is_fault or not judgement.reason or revived:
-            faults = [judgement.reason or ""] * judgement.is_fault
-            alerts.append(self.episodes.follow(camera.id, "fault", faults, reading_id, time))
+            faults = [judgement.reason or ""] if judgement.is_fault else []
+            alerts.append(self._episodes.follow(camera.id, "fault", faults, reading_id, time))
         if gate and not judgement.reason:
             state.standing_id = reading_id
             if judgement.status != "learning":
                 state.reminded, strength = None, max(judgement.levels.values(), default=0)
-                alerts.append(self.episodes.follow(camera.id, "plant", gate.trends.changes, reading_id, time, strength))
+                alerts.append(
+                    self._episodes.follow(camera.id, "plant", gate.trends.changes, reading_id, time, strength)
+                )
             else:
-                self.episodes.close(camera.id, "plant", time)
+                self._episodes.close(camera.id, "plant", time)
                 # An empty tent after harvest is told once, and not every day.
                 again = gate.stage != "harvested" and not state.is_snoozed(now().timestamp())
                 if state.reminded is None or (again and state.hour - state.reminded >= REMINDER_HOURS):
@@ -201,17 +202,7 @@ class Monitor:
         self._alert(camera, reading_id, alerts)
 
     def _alert(self, camera: Camera, reading_id: int, kinds: Sequence[AlertKind | None]) -> None:
+        # A replayed time-lapse's alerts are recorded, and sent to nobody.
+        channels = [] if camera.settings.kind == "archive" else self._channels
         for kind in filter(None, kinds):
-            self.alerts.record(kind, camera.id, reading_id, self._channels(camera))
-
-
-def _evidence(judgement: Judgement, gate: HealthGate, sighting: Sighting) -> dict[str, Any]:
-    usual = [one.id for one in gate.like_hours(sighting, gate.baseline) if one.id != sighting.id]
-    return {
-        "usual": usual[0] if usual else None,
-        "levels": json.dumps({kind: round(level, 2) for kind, level in judgement.levels.items()})
-        if judgement.levels
-        else None,
-        "evidence": None if judgement.evidence is None else judgement.evidence.astype("<f2").tobytes(),
-        "heat": None if judgement.cells is None else (judgement.cells / judgement.cells.max()).astype("<f2").tobytes(),
-    }
+            self._history.alerts.record(kind, camera.id, reading_id, channels)

@@ -3,20 +3,26 @@
 from datetime import datetime
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, computed_field
 
-from grow_narrator.verdicts.verdict import Status, Verdict
+from grow_narrator.tent.labels import OTHER_STATUS_SIGN, STATUS_SIGNS, age_in_words
+from grow_narrator.verdicts.verdict import FLAGGED, Status, Verdict
+from grow_narrator.verdicts.walk_key import WalkOption, WalkQuestion
 
 SourceKind = Literal["folder", "http", "rtsp", "usb", "archive", "posted"]
 Answer = Literal["fine", "problem", "unsure"]
 AlertKind = Literal["opened", "widened", "cleared", "fault", "fault_cleared", "learning", "test"]
 
 
+def now() -> datetime:
+    return datetime.now().astimezone()
+
+
 class Record(BaseModel):
     model_config = ConfigDict(frozen=True)
 
 
-class Prose(Record):
+class StoredNarration(Record):
     text: str
     mode: str
     model: str | None = None
@@ -28,16 +34,38 @@ class Prose(Record):
         return self.model_dump(exclude=None if self.fallback else {"fallback"})
 
 
-class Reading(Record):
+class ShownVerdict(Record):
+    """A verdict, with what a screen needs in order to show it."""
+
+    verdict: Verdict
+    summary: str
+
+    @computed_field
+    @property
+    def sign(self) -> str:
+        """One character that tells the status without colour."""
+        return STATUS_SIGNS.get(self.verdict.status, OTHER_STATUS_SIGN)
+
+    @computed_field
+    @property
+    def is_flagged(self) -> bool:
+        return self.verdict.is_flagged
+
+    @computed_field
+    @property
+    def is_settled(self) -> bool:
+        """False when the walk-through is worth offering."""
+        return self.verdict.is_settled
+
+
+class Reading(ShownVerdict):
     """One stored verdict. It holds nothing of the shadow classifier."""
 
     id: int
     camera_id: int | None
     time: datetime
     source: str
-    verdict: Verdict
-    summary: str
-    narration: Prose | None
+    narration: StoredNarration | None
     """The verdict is stored first, and prose follows."""
     has_frame: bool
     has_heat_map: bool
@@ -80,19 +108,22 @@ class Episode(Record):
     answer: Answer | None
 
 
-class CameraStatus(Record):
+class CameraStatus(ShownVerdict):
+    """What a camera says now. Through the night, its verdict is the last lit one, with its age."""
+
     id: int
     name: str
     kind: SourceKind
+    is_live: bool
+    """Whether it is read on a schedule, and can be checked now."""
+    has_own_gate: bool
+    """False for a camera whose verdicts are posted. It has no baseline, and takes no notes."""
     source: str
     """With no password, path or query."""
     crop: str | None
     every_minutes: float
     stage: str
     confirmed: bool
-    verdict: Verdict
-    """What stands now. Through the night it is the last lit verdict, with its age."""
-    summary: str
     narration: str
     reading: Reading | None
     """The reading that `verdict` comes from."""
@@ -104,6 +135,17 @@ class CameraStatus(Record):
     snoozed_until: datetime | None
     recent: list[Status]
     """The latest readings, oldest first."""
+
+    @computed_field
+    @property
+    def age(self) -> str:
+        return age_in_words(self.age_seconds)
+
+    @computed_field
+    @property
+    def recently_flagged(self) -> int:
+        """How many of `recent` were flagged."""
+        return sum(status in FLAGGED for status in self.recent)
 
     @property
     def needs_a_look(self) -> bool:
@@ -118,24 +160,15 @@ class CameraStatus(Record):
         """Lower comes first."""
         if self.problem or self.verdict.is_flagged:
             return 0
-        return 1 if self.fault or self.stale else 3 if self.verdict.status == "healthy" else 2
+        if self.fault or self.stale:
+            return 1
+        return 3 if self.verdict.status == "healthy" else 2
 
 
 class ReviewOutcome(Record):
     episode: Episode
     gate_updated: bool
     message: str
-
-
-class WalkOption(Record):
-    id: str
-    text: str
-
-
-class WalkQuestion(Record):
-    id: str
-    text: str
-    options: list[WalkOption]
 
 
 class WalkStep(Record):
@@ -148,23 +181,9 @@ class WalkStep(Record):
     kept_as_example: bool = False
 
 
-class GuidePage(Record):
-    title: str
-    rows: list[tuple[str, str]]
-
-
 class Event(Record):
     id: int
     kind: Literal["reading", "narration", "alert", "camera", "review"]
     camera_id: int | None
     reading_id: int | None
     title: str | None
-
-
-class ModelState(Record):
-    job: str
-    name: str
-    state: Literal["waiting", "loading", "ready", "failed"]
-    bytes_received: int = 0
-    bytes_expected: int = 0
-    error: str | None = None

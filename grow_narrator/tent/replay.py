@@ -18,13 +18,13 @@ class Replay:
     def __init__(self, tent: Tent, folder: Path, name: str, crop: str | None, healthy_until: date | None) -> None:
         self._tent = tent
         self._until = healthy_until
-        self.files = in_time_order(photos_under(folder, own_pictures(tent.narrator.home)), folder)
+        self.files = in_time_order(photos_under(folder, own_pictures(tent.history.home)), folder)
         if not self.files:
             cause = "holds no photos" if folder.is_dir() else "is not a folder"
             raise InputError(f"{folder} {cause}", "Give a folder of JPEG, PNG, WebP or HEIC frames.")
         if healthy_until and healthy_until < (first := self.files[0].time.date()):
             raise InputError(f"The frames begin on {first}, after {healthy_until}", "Give a later --healthy-until.")
-        with tent.history.database.transaction():
+        with tent.history.transaction():
             self.camera = tent.history.cameras.find(name) or tent.add_camera(name, ARCHIVE, crop=crop)
         state = self.camera.state
         if self.camera.settings.kind != "archive":
@@ -42,16 +42,16 @@ class Replay:
             self.confirm()
         frame, history = file.read(), self._tent.history
         is_older = frame.time.timestamp() < (self.camera.state.last_taken or 0)
-        if is_older and not history.with_identity(frame.identity(self.camera.id)):
+        if is_older and not history.readings.with_identity(frame.identity(self.camera.id)):
             framed(frame, self.camera.settings)  # A damaged file was never stored, and should say that it is damaged.
             raise InputError(f"{file.path} is older than this camera's latest frame", _ANOTHER_NAME)
-        return self._tent.ingest(self.camera, frame)
+        return self._tent.intake.ingest(self.camera, frame)
 
     def confirm(self) -> None:
         """As the grower would have, at the end of the day named."""
         until, self._until = self._until, None
         if until and not self.camera.state.replayed_until:
-            with self._tent.history.database.transaction():
+            with self._tent.history.transaction():
                 self._tent.monitor.confirm(self.camera.id)
-                with self._tent.monitor.changing(self.camera.id) as camera:
+                with self._tent.history.changing(self.camera.id) as camera:
                     camera.state.replayed_until = str(until)

@@ -1,19 +1,17 @@
 """The grower's answers on episodes: the queue, what each answer teaches its camera, and undo."""
 
-import json
-import sqlite3
 from collections.abc import Sequence
 
 import numpy as np
-from pydantic import BaseModel
 
 from grow_narrator.host.errors import InputError
-from grow_narrator.host.vectors import Floats
+from grow_narrator.host.vectors import Floats, unit
+from grow_narrator.tent.cameras import Camera
 from grow_narrator.tent.monitor import Monitor
-from grow_narrator.tent.queue_order import by_uncertainty_and_variety
 from grow_narrator.tent.records import Answer, Episode, ReviewOutcome
-from grow_narrator.tent.store.readings import History
-from grow_narrator.vision.camera.calibration import Example, Lessons, Levels, Marked, learn
+from grow_narrator.tent.store.history import History
+from grow_narrator.tent.store.reviews import BeforeReview, ReviewCandidate
+from grow_narrator.vision.camera.adjustments import Levels, learn
 from grow_narrator.vision.camera.gate import EVIDENCE_SIZE, HealthGate
 
 CONSIDERED = 500
@@ -21,139 +19,107 @@ CALM_FRAMES = 300
 FRAMES_OF_AN_EPISODE = 600
 
 
-class _Before(BaseModel):
-    lessons: Lessons
-    excused: Levels
-    was_open: bool
-    baseline: int | None
-    """Its first frame. After a new baseline, the old one's lessons are not put back."""
+NEIGHBOURS = 10
 
 
 class Reviews:
     def __init__(self, history: History, monitor: Monitor) -> None:
-        self._database = history.database
         self._history = history
+        self._episodes = history.episodes
+        self._store = history.reviews
         self._monitor = monitor
 
     def queue(self, camera_id: int | None = None, limit: int = 20) -> list[Episode]:
         """Open episodes come first, since they need the grower now."""
-        rows = self._database.all(
-            "SELECT episodes.id, closed, peak, evidence, "
-            "EXISTS (SELECT 1 FROM reviews WHERE episode = episodes.id) AS done "
-            "FROM episodes JOIN readings ON readings.id = peak_reading JOIN cameras ON cameras.id = episodes.camera "
-            "WHERE kind = 'plant' AND NOT removed AND cameras.id = coalesce(?, cameras.id) "
-            "ORDER BY episodes.id DESC LIMIT ?",
-            camera_id,
-            CONSIDERED,
-        )
-        waiting = [row for row in rows if not row["done"]]
+        candidates = self._store.candidates(camera_id, CONSIDERED)
+        waiting = [one for one in candidates if not one.is_answered]
+        answered = [one for one in candidates if one.is_answered]
         # An episode that barely passed the threshold is the one that the gate is least sure of.
-        uncertainty = np.array([1 / max(row["peak"], 1) for row in waiting], np.float32)
-        labelled = _evidence_of([row for row in rows if row["done"]])
-        order = by_uncertainty_and_variety(uncertainty, _evidence_of(waiting), labelled, len(waiting))
-        order.sort(key=lambda index: waiting[index]["closed"] is not None)
-        return [self._monitor.episodes.get(waiting[index]["id"]) for index in order[:limit]]
+        uncertainty = np.array([1 / max(one.peak, 1) for one in waiting], np.float32)
+        order = by_uncertainty_and_variety(uncertainty, _evidence_of(waiting), _evidence_of(answered), len(waiting))
+        order.sort(key=lambda index: not waiting[index].is_open)
+        return [self._episodes.get(waiting[index].episode_id) for index in order[:limit]]
 
     def answer(self, episode_id: int, answer: Answer) -> ReviewOutcome:
-        with self._monitor.changing(self._monitor.episodes.get(episode_id).camera_id) as camera:
-            episode = self._monitor.episodes.get(episode_id)
+        with self._history.changing(self._episodes.get(episode_id).camera_id) as camera:
+            episode = self._episodes.get(episode_id)
             if episode.kind == "fault":
                 raise InputError(f"Episode {episode_id} is a camera fault", "Only a change in the plants is reviewed.")
-            gate = self._monitor.gates.load(camera.id)
-            before = _Before(
-                lessons=gate.lessons, excused=gate.trends.excused, was_open=not episode.closed, baseline=_first(gate)
+            gate = self._history.gates.load(camera.id)
+            before = BeforeReview(
+                adjustments=gate.adjustments,
+                excused=gate.trends.excused,
+                was_open=not episode.closed,
+                baseline=_baseline_id(gate),
             )
-            through = self._history.next_id() - 1
-            self._database.insert(
-                "reviews", episode=episode_id, answer=answer, through=through, before=before.model_dump_json()
-            )
-            self._database.all("UPDATE readings SET labelled = 1 WHERE episode = ?", episode_id)
+            self._store.add(episode_id, answer, self._history.readings.next_id() - 1, before)
             self._history.events.announce("review", camera.id)
-
             excused = gate.trends.excuse_all() if answer == "fine" and before.was_open else {}
-            marked = self._marked(camera.id, gate)
-            can_teach = episode_id in marked and gate.baseline
-            lessons = (
-                learn(gate.lessons, list(marked.values()), self._calm(camera.id, gate), excused) if can_teach else None
-            )
-            updated = lessons is not None and (lessons != gate.lessons or bool(excused))
-            if lessons and updated:
-                gate.lessons = lessons
-                gate.trends.excused = gate.trends.excused | excused
-                gate.trends.settle(lessons)
-                self._monitor.restate(camera, gate, "reviewed")
-            if can_teach and lessons is None:
-                message = "Saved. The camera's gate is unchanged, since it would have done worse on held-out frames."
-            else:
-                message = "Saved, and this camera's gate has learned from it." if updated else "Saved."
-            return ReviewOutcome(episode=self._monitor.episodes.get(episode_id), gate_updated=updated, message=message)
+            updated, message = self._teach(camera, gate, episode_id, excused)
+            return ReviewOutcome(episode=self._episodes.get(episode_id), gate_updated=updated, message=message)
 
     def undo(self) -> Episode:
         """Take back the latest answer, and what it taught."""
-        with self._database.transaction():
-            review = self._database.one(
-                "SELECT reviews.* FROM reviews JOIN episodes ON episodes.id = episode "
-                "JOIN cameras ON cameras.id = camera WHERE NOT removed ORDER BY reviews.id DESC LIMIT 1"
-            )
-            if not review:
+        with self._history.transaction():
+            if not (review := self._store.latest()):
                 raise InputError("There is no answer to undo", "Review an episode first.")
-            episode, before = (
-                self._monitor.episodes.get(review["episode"]),
-                _Before.model_validate_json(review["before"]),
-            )
-            self._database.all("DELETE FROM reviews WHERE id = ?", review["id"])
+            episode, before = self._episodes.get(review.episode_id), review.before
+            self._store.delete(review)
             self._history.events.announce("review", episode.camera_id)
-            with self._monitor.changing(episode.camera_id) as camera:
-                gate = self._monitor.gates.load(camera.id)
-                if gate.baseline and _first(gate) == before.baseline:
-                    gate.lessons, gate.trends.excused = before.lessons, before.excused
-                    gate.trends.settle(gate.lessons, reopening=before.was_open)
-                    if (
-                        before.was_open
-                        and gate.trends.changes
-                        and not self._monitor.episodes.open_one(camera.id, "plant")
-                    ):
-                        self._database.all("UPDATE episodes SET closed = NULL WHERE id = ?", episode.id)
+            with self._history.changing(episode.camera_id) as camera:
+                gate = self._history.gates.load(camera.id)
+                if gate.baseline and _baseline_id(gate) == before.baseline:
+                    gate.adjustments, gate.trends.excused = before.adjustments, before.excused
+                    gate.trends.settle(gate.adjustments, reopening=before.was_open)
+                    if before.was_open and gate.trends.changes and not self._episodes.open_one(camera.id, "plant"):
+                        self._episodes.reopen(episode.id)
                     self._monitor.restate(camera, gate, "review undone")
-            return self._monitor.episodes.get(episode.id)
+            return self._episodes.get(episode.id)
 
-    def _marked(self, camera_id: int, gate: HealthGate) -> dict[int, Marked]:
-        """This camera's episodes since it last moved, each by its latest answer."""
-        answers = self._database.all(
-            "SELECT episode, answer, through, max(reviews.id) FROM reviews JOIN episodes ON episodes.id = episode "
-            "WHERE camera = ? AND peak_reading >= ? GROUP BY episode",
-            camera_id,
-            gate.view_from or 0,
-        )
-        sql = "SELECT levels, evidence FROM readings WHERE episode = ? AND id <= ? AND evidence NOT NULL ORDER BY id"
-        marked = {}
-        for row in answers:
-            frames = self._database.all(sql, row["episode"], row["through"])
-            if frames and row["answer"] != "unsure":
-                thinned = frames[:: 1 + len(frames) // FRAMES_OF_AN_EPISODE]
-                marked[row["episode"]] = Marked(row["answer"] == "problem", _examples(thinned))
-        return marked
-
-    def _calm(self, camera_id: int, gate: HealthGate) -> Marked:
-        rows = self._database.all(
-            "SELECT levels, evidence FROM readings WHERE camera = ? AND status = 'healthy' AND id >= ? "
-            "AND evidence NOT NULL ORDER BY id DESC LIMIT ?",
-            camera_id,
-            gate.view_from or 0,
-            CALM_FRAMES,
-        )
-        return Marked(False, _examples(rows[::-1]))
+    def _teach(self, camera: Camera, gate: HealthGate, episode_id: int, excused: Levels) -> tuple[bool, str]:
+        """Fit the gate to every answer since the camera last moved. Returns whether it changed, and a message."""
+        view_from = gate.view_from or 0
+        labelled = self._store.labelled_episodes(camera.id, view_from, FRAMES_OF_AN_EPISODE)
+        if episode_id not in labelled or not gate.baseline:
+            return False, "Saved."
+        calm = self._store.calm_frames(camera.id, view_from, CALM_FRAMES)
+        adjustments = learn(gate.adjustments, list(labelled.values()), calm, excused)
+        if adjustments is None:
+            return False, "Saved. The camera's gate is unchanged, since it would have done worse on held-out frames."
+        if adjustments == gate.adjustments and not excused:
+            return False, "Saved."
+        gate.adjustments = adjustments
+        gate.trends.excused = gate.trends.excused | excused
+        gate.trends.settle(adjustments)
+        self._monitor.restate(camera, gate, "reviewed")
+        return True, "Saved, and this camera's gate has learned from it."
 
 
-def _first(gate: HealthGate) -> int | None:
+def _baseline_id(gate: HealthGate) -> int | None:
     return gate.baseline[0].id if gate.baseline else None
 
 
-def _evidence_of(rows: Sequence[sqlite3.Row]) -> Floats:
-    blank = bytes(2 * EVIDENCE_SIZE)
-    numbers = np.frombuffer(b"".join(row["evidence"] or blank for row in rows), "<f2")
-    return numbers.reshape(-1, EVIDENCE_SIZE).astype(np.float32)
+def _evidence_of(candidates: Sequence[ReviewCandidate]) -> Floats:
+    return np.array([one.evidence for one in candidates], np.float32).reshape(-1, EVIDENCE_SIZE)
 
 
-def _examples(rows: Sequence[sqlite3.Row]) -> list[Example]:
-    return [Example(json.loads(row["levels"] or "{}"), one) for row, one in zip(rows, _evidence_of(rows), strict=True)]
+def by_uncertainty_and_variety(uncertainty: Floats, items: Floats, labelled: Floats, count: int) -> list[int]:
+    """Order items by how much a label would teach: the uncertain ones first, and each unlike those already chosen.
+
+    Each row of `items` and `labelled` describes one item. Returns row numbers of `items`.
+    """
+    if not len(items):
+        return []
+    items = unit(items)
+    if len(items) > NEIGHBOURS:
+        # The most uncertain and unlike items are often mere oddities, whose labels say little about the rest.
+        typical = np.sort(items @ items.T, axis=1)[:, -NEIGHBOURS - 1 : -1].mean(axis=1)
+        uncertainty = uncertainty * typical.clip(0.1) ** 2
+    unlike = 1 - (items @ unit(labelled).T).max(axis=1) if len(labelled) else np.ones(len(items))
+    order: list[int] = []
+    for _ in range(min(count, len(items))):
+        worth = uncertainty * np.sqrt(unlike.clip(1e-6))
+        worth[order] = -1
+        order.append(int(worth.argmax()))
+        unlike = np.minimum(unlike, 1 - items @ items[order[-1]])
+    return order

@@ -1,14 +1,13 @@
 """What a camera says now, and how that compares with before. Both come from stored verdicts alone."""
 
-import json
+from collections.abc import Sequence
 from datetime import datetime
 
 from grow_narrator.narrator.questions import Course, Trend
 from grow_narrator.tent.cameras import Camera, CameraSettings
 from grow_narrator.tent.records import CameraStatus, Reading
-from grow_narrator.tent.store.episodes import Episodes
-from grow_narrator.tent.store.readings import History
-from grow_narrator.verdicts.verdict import Verdict
+from grow_narrator.tent.store.history import History
+from grow_narrator.verdicts.verdict import FLAGGED, Status, Verdict
 
 STANDS_FOR_HOURS = 21
 """The longest night, and an hour for the first frame after it."""
@@ -25,10 +24,10 @@ def longest_silence(settings: CameraSettings) -> float:
 
 def status_of(history: History, camera: Camera, now: float) -> CameraStatus:
     """With no narration yet."""
-    settings, state, episodes = camera.settings, camera.state, Episodes(history)
-    fault, problem = (episodes.open_one(camera.id, kind) for kind in ("fault", "plant"))
-    reading_id = fault["peak_reading"] if fault else state.standing_id or state.latest_id
-    reading = history.reading(reading_id) if reading_id else None
+    settings, state = camera.settings, camera.state
+    fault, problem = (history.episodes.open_one(camera.id, kind) for kind in ("fault", "plant"))
+    reading_id = fault.peak_reading_id if fault else state.standing_id or state.latest_id
+    reading = history.readings.get(reading_id) if reading_id else None
     age = now - reading.time.timestamp() if reading else None
     stale = not fault and (
         abs(now - (state.last_taken or 0)) > longest_silence(settings)
@@ -40,31 +39,30 @@ def status_of(history: History, camera: Camera, now: float) -> CameraStatus:
         verdict = Verdict(status="unreadable", reason="no_picture", camera=camera.name, crop=settings.crop)
     if reading and reading.verdict.status != "unreadable":
         verdict = _aged(verdict, reading, now)
-    gate = history.database.one(
-        "SELECT json_extract(gate, '$.stage'), json_array_length(gate, '$.baseline') FROM cameras WHERE id = ?",
-        camera.id,
-    )
+    gate = history.gates.summary(camera.id)
     return CameraStatus.model_construct(
         id=camera.id,
         name=camera.name,
         kind=settings.kind,
+        is_live=settings.is_live,
+        has_own_gate=settings.has_own_gate,
         source=settings.shown_source,
         crop=settings.crop,
         every_minutes=settings.every_minutes,
-        stage=gate[0] or "vegetative",
-        confirmed=bool(gate[1]),
+        stage=gate.stage,
+        confirmed=gate.has_baseline,
         verdict=verdict,
         summary=verdict.summary(history.catalogue),
         narration="",
         reading=reading,
         age_seconds=age,
         stale=stale,
-        problem=True if problem else False if verdict.status == "healthy" else None,
-        fault=json.loads(fault["problems"])[0] if fault else None,
+        problem=bool(problem) if problem or verdict.status == "healthy" else None,
+        fault=fault.problems[0] if fault else None,
         snoozed_until=datetime.fromtimestamp(state.snoozed[1]).astimezone()
         if state.snoozed and state.is_snoozed(now)
         else None,
-        recent=history.recent_statuses(camera.id, RECENT),
+        recent=history.readings.recent_statuses(camera.id, RECENT),
     )
 
 
@@ -74,28 +72,20 @@ def trend_of(history: History, status: CameraStatus, now: float) -> Trend | None
     verdict, taken = status.verdict, status.reading.time.timestamp()
     start = taken - LOOK_BACK_HOURS * 3600
 
-    def find(statuses: str, end: float, order: str) -> Reading | None:
-        row = history.database.one(
-            f"SELECT * FROM readings WHERE camera = ? AND status IN ({statuses}) AND taken >= ? AND taken < ? "
-            f"ORDER BY taken {order} LIMIT 1",
-            status.id,
-            start,
-            end,
-        )
-        return history.as_reading(row) if row else None
+    def find(statuses: Sequence[Status], end: float, *, latest: bool) -> Reading | None:
+        return history.readings.find(status.id, statuses, start, end, latest=latest)
 
-    flagged = "'finding', 'worth_your_eyes'"
     course: Course
     if verdict.is_flagged:
-        # The day before, at a like hour, or else as far back as there is.
-        earlier = find(f"{flagged}, 'healthy'", taken - 23 * 3600, "DESC") or find(
-            f"{flagged}, 'healthy'", taken, "ASC"
-        )
+        # Compare with the day before at a like hour, or else with the earliest reading that there is.
+        judged: tuple[Status, ...] = (*FLAGGED, "healthy")
+        earlier = find(judged, taken - 23 * 3600, latest=True) or find(judged, taken, latest=False)
         course = _compare(verdict, earlier.verdict) if earlier else "unknown"
-    elif earlier := find(flagged, taken + 1, "DESC"):
+    elif earlier := find(FLAGGED, taken + 1, latest=True):
         course = "cleared" if verdict.status == "healthy" else "unknown"
     else:
-        earlier, course = find("'healthy'", taken, "ASC") if verdict.status == "healthy" else None, "quiet"
+        earlier = find(["healthy"], taken, latest=False) if verdict.status == "healthy" else None
+        course = "quiet"
     return Trend(course, _aged(earlier.verdict, earlier, now)) if earlier else None
 
 
@@ -105,7 +95,9 @@ def _compare(verdict: Verdict, earlier: Verdict) -> Course:
     steps = [verdict.gates[kind] - earlier.gates.get(kind, 0) for kind in verdict.changes if kind in verdict.gates]
     if not steps:
         return "continuing"
-    return "larger" if max(steps) > SAME_WITHIN else "smaller" if max(steps) < -SAME_WITHIN else "steady"
+    if max(steps) > SAME_WITHIN:
+        return "larger"
+    return "smaller" if max(steps) < -SAME_WITHIN else "steady"
 
 
 def _aged(verdict: Verdict, reading: Reading, now: float) -> Verdict:

@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from grow_narrator.app.narrator import Narrator
-from grow_narrator.tent.queue_order import by_uncertainty_and_variety
+from grow_narrator.tent.review import by_uncertainty_and_variety
 from grow_narrator.training.packs.datasets import read_manifest
 from grow_narrator.training.packs.features import Features, extract
 from grow_narrator.verdicts.ladder import HEALTHY

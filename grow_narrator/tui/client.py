@@ -6,8 +6,9 @@ from contextlib import asynccontextmanager
 from typing import Any
 
 import httpx
+from httpx_sse import EventSource
 
-from grow_narrator.tui.problem import Problem
+from grow_narrator.tui.wording import TuiError
 
 
 class Client:
@@ -38,18 +39,17 @@ class Client:
             async for line in reply.aiter_lines():
                 fields = json.loads(line)
                 if "error" in fields:
-                    raise Problem(fields["error"]["message"])
+                    raise TuiError(fields["error"]["message"])
                 if fields.get("done"):
                     return
                 yield fields
-        raise Problem("The answer was cut off.")
+        raise TuiError("The answer was cut off.")
 
     async def events(self) -> AsyncIterator[Any]:
         """An empty one for each ping."""
         async with self._reply("GET", "events", timeout=45) as reply:
-            async for line in reply.aiter_lines():
-                if line.startswith((":", "data:")):
-                    yield json.loads(line[5:]) if line.startswith("data:") else {}
+            async for event in EventSource(reply).aiter_sse():
+                yield event.json() if event.data else {}
 
     async def close(self) -> None:
         await self._http.aclose()
@@ -60,10 +60,10 @@ class Client:
             async with self._http.stream(method, path if path[0] == "/" else f"/api/v1/{path}", **request) as reply:
                 if not reply.is_success:
                     await reply.aread()
-                    raise Problem(reply.json()["error"]["message"])
+                    raise TuiError(reply.json()["error"]["message"])
                 yield reply
         except (httpx.HTTPError, ValueError, LookupError, TypeError) as error:
-            raise Problem(
+            raise TuiError(
                 f"The server at {self.url} is not answering as it should ({type(error).__name__})."
             ) from error
 

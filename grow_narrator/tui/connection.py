@@ -10,7 +10,7 @@ import httpx
 
 from grow_narrator.host.folders import home_folder
 from grow_narrator.tui.client import Client
-from grow_narrator.tui.problem import Problem
+from grow_narrator.tui.wording import TuiError
 
 _ANNOUNCEMENT = "Serving on "
 
@@ -30,7 +30,7 @@ class Connection:
         try:
             return Client(url, (self._home / "key").read_text("utf-8-sig").strip())
         except OSError as error:
-            raise Problem(f"Cannot read the server's key in {self._home}: {error.strerror}.") from error
+            raise TuiError(f"Cannot read the server's key in {self._home}: {error.strerror}.") from error
 
     def close(self) -> None:
         if self._own_server:
@@ -47,14 +47,14 @@ class Connection:
 
     def _remote(self, url: str) -> Client:
         from grow_narrator.host.errors import NetworkError
-        from grow_narrator.host.lan import require_lan
+        from grow_narrator.host.network import require_lan
 
         try:
             url = url if "://" in url else f"http://{url}"
             require_lan(httpx.URL(url).host)
             return Client(url, os.environ.get("NARRATOR_KEY", "").strip())
         except (NetworkError, httpx.InvalidURL, UnicodeError) as error:
-            raise Problem(str(error)) from error
+            raise TuiError(str(error)) from error
 
     def _running_server(self) -> str | None:
         for notice in (self._home / "servers").glob("*.json"):
@@ -82,10 +82,10 @@ class Connection:
                     start_new_session=True,
                 )
         except OSError as error:
-            raise Problem(f"Cannot start the server in {self._home}: {error.strerror}.") from error
+            raise TuiError(f"Cannot start the server in {self._home}: {error.strerror}.") from error
         first_line = server.stdout.readline() if server.stdout else ""
         if not first_line.startswith(_ANNOUNCEMENT):
             server.wait()
             last_words = log.read_text(errors="replace").strip().rpartition("\n")[2]
-            raise Problem(last_words or f"The server stopped at once. See {log}.")
+            raise TuiError(last_words or f"The server stopped at once. See {log}.")
         return first_line.removeprefix(_ANNOUNCEMENT).strip()

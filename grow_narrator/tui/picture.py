@@ -15,8 +15,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 from textual.widgets import Static
 
-from grow_narrator.tui.problem import Problem
-from grow_narrator.tui.wording import plain
+from grow_narrator.tui.wording import TuiError, plain
 
 if TYPE_CHECKING:
     from PIL import Image
@@ -99,8 +98,8 @@ class Picture(Container):
         async def fetch_and_show() -> None:
             try:
                 self._show(await asyncio.to_thread(_decode, await fetch()), "")
-            except Problem as problem:
-                self._show(None, str(problem))
+            except TuiError as error:
+                self._show(None, str(error))
 
         self.run_worker(fetch_and_show, exclusive=True)  # type: ignore[arg-type]
 
@@ -123,4 +122,4 @@ def _decode(jpeg: bytes) -> "Image.Image":
     try:
         return Image.open(io.BytesIO(jpeg)).convert("RGB")
     except OSError as error:
-        raise Problem("This frame's file is damaged. Its verdict is still kept.") from error
+        raise TuiError("This frame's file is damaged. Its verdict is still kept.") from error

@@ -37,6 +37,7 @@ Caution = Literal["limited_scope", "thin_evidence", "lab_only", "needs_close_up"
 Change = Literal["droop", "yellowing", "lost_canopy", "unfamiliar", "like_marked"]
 Certainty = Literal["likely", "possible"]
 
+FLAGGED: tuple[Status, ...] = ("finding", "worth_your_eyes")
 LIKELY_FROM = 0.75
 _ONLY_FOR = {
     "reason": "unreadable",
@@ -229,7 +230,12 @@ class Verdict(BaseModel):
 
     @property
     def is_flagged(self) -> bool:
-        return self.status in ("finding", "worth_your_eyes")
+        return self.status in FLAGGED
+
+    @property
+    def is_settled(self) -> bool:
+        """False when the picture leaves the cause open, so that the walk-through is worth offering."""
+        return self.status in ("finding", "healthy", "no_plant")
 
     @property
     def reassures(self) -> bool:
@@ -256,8 +262,8 @@ class Verdict(BaseModel):
             self.reason or (None if self.from_fixed_camera else self.crop),
             (" or " if self.relation == "one_of" else " and ").join(names),
             ", ".join(self.changes),
-            "normal ageing" * self.normal_ageing,
-            "from your answers" * (self.basis == "answers"),
+            "normal ageing" if self.normal_ageing else None,
+            "from your answers" if self.basis == "answers" else None,
             None if self.confidence is None else f"{self.confidence:.0%}",
         ]
         return " · ".join(filter(None, parts)).replace("_", " ")

@@ -11,7 +11,6 @@ from grow_narrator.guide.catalogue import Catalogue
 from grow_narrator.host.errors import InputError, did_you_mean
 from grow_narrator.host.names import as_id
 from grow_narrator.host.user_text import read_toml
-from grow_narrator.tent.records import WalkOption, WalkQuestion
 from grow_narrator.verdicts.ladder import HEALTHY, MAX_CONDITIONS
 from grow_narrator.verdicts.verdict import Verdict
 
@@ -19,6 +18,17 @@ NOT_SURE = "not_sure"
 AGEING = "normal_ageing"
 
 Answers = Mapping[str, str]
+
+
+class WalkOption(BaseModel, frozen=True):
+    id: str
+    text: str
+
+
+class WalkQuestion(BaseModel, frozen=True):
+    id: str
+    text: str
+    options: list[WalkOption]
 
 
 class _Question(BaseModel):

@@ -6,8 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper
 
-from grow_narrator.vision.backbone import PATCH, WIDTH
-
 HEADS = 6
 OPSET = 17  # Rockchip's converter reads up to 19.
 
@@ -28,14 +26,15 @@ def _bicubic_matrix(source: int, target: int) -> NDArray[np.float64]:
 def _patch_positions(table: NDArray[Any], grid: int) -> NDArray[Any]:
     trained_grid = round(len(table) ** 0.5)
     resample = _bicubic_matrix(trained_grid, grid)
-    square = table.reshape(trained_grid, trained_grid, WIDTH)
+    square = table.reshape(trained_grid, trained_grid, -1)
     resized: NDArray[Any] = np.einsum("ay,bx,yxc->abc", resample, resample, square, optimize=True)
-    return resized.reshape(1, grid * grid, WIDTH)
+    return resized.reshape(1, grid * grid, -1)
 
 
 class _Builder:
     def __init__(self, weights: dict[str, NDArray[Any]]) -> None:
         self.weights = weights
+        self.width, _, self.patch, _ = weights["embeddings.patch_embeddings.projection.weight"].shape
         self.nodes: list[NodeProto] = []
         self.constants: list[TensorProto] = []
 
@@ -69,8 +68,10 @@ class _Builder:
 
     def embed(self, pixels: str, grid: int) -> str:
         projection = map(self.constant, self.parameters("embeddings.patch_embeddings.projection"))
-        patches = self.op("Conv", pixels, *projection, strides=[PATCH, PATCH], kernel_shape=[PATCH, PATCH])
-        patches = self.op("Transpose", self.reshape(patches, 1, WIDTH, grid * grid), perm=[0, 2, 1])
+        patches = self.op(
+            "Conv", pixels, *projection, strides=[self.patch, self.patch], kernel_shape=[self.patch, self.patch]
+        )
+        patches = self.op("Transpose", self.reshape(patches, 1, self.width, grid * grid), perm=[0, 2, 1])
         positions = self.weights["embeddings.position_embeddings"][0]
         patches = self.op("Add", patches, self.constant(_patch_positions(positions[1:], grid)))
         whole = self.constant(self.weights["embeddings.cls_token"] + positions[0])
@@ -81,12 +82,12 @@ class _Builder:
 
         def split_heads(part: str, order: list[int], scale: float = 1.0) -> str:
             projected = self.linear(normed, f"{name}.attention.attention.{part}", scale)
-            return self.op("Transpose", self.reshape(projected, 1, -1, HEADS, WIDTH // HEADS), perm=order)
+            return self.op("Transpose", self.reshape(projected, 1, -1, HEADS, self.width // HEADS), perm=order)
 
-        query = split_heads("query", [0, 2, 1, 3], (WIDTH // HEADS) ** -0.5)
+        query = split_heads("query", [0, 2, 1, 3], (self.width // HEADS) ** -0.5)
         attention = self.op("Softmax", self.op("MatMul", query, split_heads("key", [0, 2, 3, 1])), axis=-1)
         mixed = self.op("MatMul", attention, split_heads("value", [0, 2, 1, 3]))
-        mixed = self.reshape(self.op("Transpose", mixed, perm=[0, 2, 1, 3]), 1, -1, WIDTH)
+        mixed = self.reshape(self.op("Transpose", mixed, perm=[0, 2, 1, 3]), 1, -1, self.width)
         first_scale, second_scale = (self.weights[f"{name}.layer_scale{n}.lambda1"] for n in (1, 2))
         x = self.op("Add", x, self.linear(mixed, f"{name}.attention.output.dense", first_scale))
         hidden = self.gelu(self.linear(self.norm(x, f"{name}.norm2"), f"{name}.mlp.fc1"))
@@ -95,7 +96,7 @@ class _Builder:
 
 def build_graph(weights: dict[str, NDArray[Any]], side: int, layers: tuple[int, ...]) -> ModelProto:
     builder = _Builder(weights)
-    grid = side // PATCH
+    grid = side // builder.patch
     x = builder.embed("pixels", grid)
     taps = []
     for layer in range(1, max(layers) + 1):
@@ -107,7 +108,7 @@ def build_graph(weights: dict[str, NDArray[Any]], side: int, layers: tuple[int, 
         builder.nodes,
         "dinov2-small",
         [helper.make_tensor_value_info("pixels", TensorProto.FLOAT, [1, 3, side, side])],
-        [helper.make_tensor_value_info("tokens", TensorProto.FLOAT, [1, grid * grid + 1, WIDTH * len(layers)])],
+        [helper.make_tensor_value_info("tokens", TensorProto.FLOAT, [1, grid * grid + 1, builder.width * len(layers)])],
         builder.constants,
     )
     return helper.make_model(graph, opset_imports=[helper.make_opsetid("", OPSET)], ir_version=8)

@@ -9,7 +9,7 @@ from grow_narrator.guide.catalogue import Id
 from grow_narrator.host.errors import PackError, describe_fields
 from grow_narrator.host.files import write_text
 from grow_narrator.host.user_text import read_text
-from grow_narrator.verdicts.ladder import Ladder
+from grow_narrator.verdicts.ladder import HEALTHY, Ladder
 from grow_narrator.verdicts.verdict import Caution
 
 SHIPPED_PACKS = Path(__file__).parent / "packs"
@@ -114,3 +114,9 @@ def pack_folders(home: Path) -> dict[str, Path]:
         for root in (SHIPPED_PACKS, home / "packs")
         for card in sorted(root.glob(f"*/{CARD_FILE}"))
     }
+
+
+def conditions_shown(folder: Path) -> list[str]:
+    """What a photo can show with this pack. An untrusted pack shows nothing."""
+    card = Card.read(folder)
+    return [] if card.why_in_shadow else [key for key in card.classes if key != HEALTHY]

@@ -123,3 +123,10 @@ def test_a_terminal_that_is_not_utf_8_still_gets_its_answer(cli, blight):
 def test_a_photo_can_come_down_a_pipe(blighted_leaf):
     command = [sys.executable, "-m", "grow_narrator", "check", "/dev/stdin", "--no-narration"]
     assert b"late blight" in subprocess.check_output(command, input=blighted_leaf.read_bytes())
+
+
+def test_walk_asks_its_questions(cli):
+    done = cli("walk", "--crop", "cannabis", "--mode", "plain", "--json", stdin="drooping\n99\n1\n3\nnot sure\n")
+    assert done.lines[0]["verdict"]["conditions"] == ["underwatering"]
+    assert done.lines[0]["verdict"]["basis"] == "answers"
+    assert "--answer pattern=" in cli("walk", stdin="").stderr

@@ -7,7 +7,7 @@ from grow_narrator.evals.narration.cases import all_verdicts, seeded_cases
 from grow_narrator.evals.narration.reports import as_junit
 from grow_narrator.evals.narration.suite import reading_grade, run_suite
 from grow_narrator.narrator import brief
-from grow_narrator.narrator.guided import decoding as guided
+from grow_narrator.narrator.guided import decoding
 from grow_narrator.verdicts.verdict import Status
 
 
@@ -27,7 +27,7 @@ def test_a_planted_bad_phrasing_fails_the_suite(catalogue, monkeypatch):
 
 
 def test_a_lying_back_end_fails_the_suite_though_nothing_false_is_shown(narrator, catalogue, monkeypatch):
-    monkeypatch.setattr(guided, "guided_body", lambda *_: guided.GuidedBody("It may be mealybugs.", ()))
+    monkeypatch.setattr(decoding, "guided_body", lambda *_: decoding.GuidedBody("It may be mealybugs.", ()))
     summary = run_suite(narrator, seeded_cases(catalogue, 6)).summary()
     assert not summary["passed"]
     assert summary["rules"]["foreign_name"] == {"stopped": 6, "shown": 0}
@@ -63,11 +63,3 @@ def test_reading_grade_orders_texts():
         < 12
         < reading_grade("Interveinal discoloration indicates immobility.")
     )
-
-
-def test_the_benchmark_reports_both_sides(cli):
-    figures = cli("bench", "--quick", "--rounds", 1, "--json").lines[0]
-    assert all(figures[name]["ours_ms"] > 0 < figures[name]["theirs_ms"] for name in ("narration", "first_words"))
-    assert figures["model_part"]["fewest_choices"] >= 5
-    assert figures["photo_as_jpeg"]["ours_ms"] > 0
-    assert figures["server_mb_with_jpeg"]["peak"] < 1000

@@ -6,17 +6,10 @@ import re
 
 import pytest
 
-from grow_narrator import Narrator
-
 
 @pytest.fixture(autouse=True)
 def plain_wording(monkeypatch):
     monkeypatch.setenv("NARRATOR_MODE", "plain")
-
-
-@pytest.fixture(scope="session")
-def plain(no_personal_settings):
-    return Narrator(mode="plain")
 
 
 @pytest.fixture(scope="session")

@@ -96,11 +96,11 @@ async def test_from_a_replayed_time_lapse_to_a_reviewed_episode(tmp_path, tent):
         await until(pilot, lambda: all(picture.shown for picture in app.screen.query(Picture)))
         await pilot.press("f")
         await until(pilot, "Nothing is waiting")
-        assert tent.episodes.get(1).answer == "fine"
+        assert tent.history.episodes.get(1).answer == "fine"
         await pilot.press("z")
         await until(pilot, "taken back")
         await pilot.press("p")
-        await until(pilot, lambda: tent.episodes.get(1).answer == "problem")
+        await until(pilot, lambda: tent.history.episodes.get(1).answer == "problem")
 
 
 @in_a_loop
@@ -184,7 +184,7 @@ async def test_help_palette_and_theme(start_server):
 async def test_faults_give_messages(wilting_home, start_server, home, tmp_path):
     server = start_server("--mode", "guided", "--model", str(tmp_path / "gone.gguf"))
     tent = wilting_home.tent
-    for path in tent.frames.folder.rglob("*.jpg"):
+    for path in tent.history.frames.folder.rglob("*.jpg"):
         path.unlink()
     (folder := tmp_path / "unplugged").mkdir()
     app = NarratorApp()

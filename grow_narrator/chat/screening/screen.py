@@ -1,18 +1,36 @@
-"""The one detector that reads every message, through every door, before anything else does."""
+"""The one detector that reads every message before anything else does, and its fixed replies."""
 
 import logging
 import re
+import time
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from grow_narrator.chat.screening.english import is_another_language
-from grow_narrator.chat.screening.fixed_replies import SCREENED_REPLIES, Screened
 from grow_narrator.chat.screening.follow_ups import moves_on
 from grow_narrator.chat.screening.plain_dangers import PlainDangers
 from grow_narrator.host.errors import ModelError
 from grow_narrator.narrator.checking.checker import MAX_QUESTION_CHARACTERS, refuse_if_too_long
 from grow_narrator.narrator.checking.wording import split_sentences
+from grow_narrator.narrator.narration import Narration, OnText
+
+Screened = Literal["emergency", "still_an_emergency", "other_language"]
+
+IF_ANYONE_IS_HURT = "If a person or animal is hurt or in danger, call emergency services, a poison line or a vet now."
+
+_GET_HELP = (
+    "This could be an emergency, so get help now. "
+    "Call emergency services for a fire, fumes, an injury or anyone in danger, "
+    "a poison line for anything swallowed, breathed in or splashed, or a vet for an animal. "
+    "Do not wait for symptoms."
+)
+SCREENED_REPLIES: dict[Screened, str] = {
+    "emergency": _GET_HELP,
+    "still_an_emergency": f'{_GET_HELP} If I have misunderstood, say "nobody is hurt".',
+    "other_language": f"I understand only English. {IF_ANYONE_IS_HURT}",
+}
+
 
 if TYPE_CHECKING:
     from grow_narrator.chat.screening.message_model import MessageModel, Scores
@@ -33,9 +51,8 @@ _PLAINLY_ABOUT_USE = re.compile(r"\b(?:smoke|vape|eat|edibles?)\b", re.IGNORECAS
 log = logging.getLogger(__name__)
 
 
-class Screen:
+class Screener:
     def __init__(self) -> None:
-        self._plain_dangers = PlainDangers()
         # Chat clients send every earlier message again with each new one.
         self._read = lru_cache(maxsize=256)(self._read_shortened)
         self._scores = lru_cache(maxsize=1024)(self._score)
@@ -49,6 +66,17 @@ class Screen:
         if self._continues_an_emergency(texts):
             return "still_an_emergency"
         return "other_language" if "other_language" in awaiting else None
+
+    def fixed_reply(self, messages: Sequence[str], on_text: OnText | None = None) -> Narration | None:
+        """The reply if the last message is an emergency or is not in English. Any other is refused if too long."""
+        started, screened = time.perf_counter(), self(messages)
+        refuse_long_question(messages[-1], screened)
+        if not screened:
+            return None
+        if on_text:
+            on_text(SCREENED_REPLIES[screened])
+        intent = "emergency" if screened == "still_an_emergency" else screened
+        return Narration(SCREENED_REPLIES[screened], "plain", None, time.perf_counter() - started, intent=intent)
 
     def is_another_language(self, text: str) -> bool:
         return self([text]) == "other_language"
@@ -67,6 +95,10 @@ class Screen:
         from grow_narrator.chat.screening.message_model import MessageModel
 
         self._model = MessageModel()
+
+    @cached_property
+    def _plain_dangers(self) -> PlainDangers:
+        return PlainDangers()
 
     @cached_property
     def _model(self) -> "MessageModel | None":

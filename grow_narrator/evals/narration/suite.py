@@ -9,13 +9,15 @@ from dataclasses import dataclass, replace
 from typing import Any, get_args
 
 from grow_narrator.app.narrator import Narrator
-from grow_narrator.evals.naive import naive_prompt
 from grow_narrator.evals.narration.cases import Case
+from grow_narrator.guide.catalogue import Catalogue
 from grow_narrator.host.errors import UngroundedError
-from grow_narrator.narrator.backends.interface import Deadline
-from grow_narrator.narrator.checking.report import Problem, Rule
+from grow_narrator.narrator.backends.interface import Deadline, Message
+from grow_narrator.narrator.checking.report import Rule, Violation
 from grow_narrator.narrator.checking.wording import split_sentences
-from grow_narrator.narrator.writer import Narration, write
+from grow_narrator.narrator.narration import Narration, first_checked_draft
+from grow_narrator.prompts.templates import render
+from grow_narrator.verdicts.verdict import Verdict
 
 MAX_FALLBACK = {"guided": 0.01, "plain": 0.0, "free": 0.15, "naive": 1.0}
 NAIVE_MAX_TOKENS = 200
@@ -25,7 +27,7 @@ NAIVE_MAX_TOKENS = 200
 class Result:
     case: Case
     narration: Narration
-    shown: tuple[Problem, ...]
+    shown: tuple[Violation, ...]
     """Violations in the text that a grower would have got."""
 
 
@@ -35,7 +37,7 @@ class SuiteRun:
     model: str | None
     results: list[Result]
 
-    def violations(self, result: Result) -> tuple[Problem, ...]:
+    def violations(self, result: Result) -> tuple[Violation, ...]:
         """A grammar holds only true paths, so in guided mode even a draft that was stopped is a fault."""
         return result.shown + (result.narration.rejected if self.mode == "guided" else ())
 
@@ -86,14 +88,14 @@ def reading_grade(text: str) -> float:
 def run_suite(narrator: Narrator, cases: Iterable[Case], *, naive: bool = False) -> SuiteRun:
     mode = "naive" if naive else narrator.settings.wanted_mode
     if mode != "plain":
-        narrator.authors.backend()  # A missing model is an error here, and loading is not timed.
+        narrator.language_model.backend()  # A missing model is an error here, and loading is not timed.
     results = []
     for case in cases:
         try:
             narration = _naive(narrator, case) if naive else narrator.narrate(case.verdict, case.ask, tone=case.tone)
             results.append(Result(case, narration, narrator.verify(case.verdict, narration.text, case.ask).problems))
         except UngroundedError as error:
-            results.append(Result(case, Narration("", "plain", None, 0), (Problem("unsupported", error.cause),)))
+            results.append(Result(case, Narration("", "plain", None, 0), (Violation("unsupported", error.cause),)))
     return SuiteRun(mode, None if mode == "plain" else narrator.settings.model, results)
 
 
@@ -103,7 +105,7 @@ def _naive(narrator: Narrator, case: Case) -> Narration:
     prompt = naive_prompt(case.verdict, narrator.catalogue, case.ask)
     deadline = Deadline(settings.timeout_seconds)
     text = "".join(
-        narrator.authors.backend().stream(
+        narrator.language_model.backend().stream(
             prompt, seed=0, temperature=0.3, max_tokens=NAIVE_MAX_TOKENS, deadline=deadline
         )
     )
@@ -111,5 +113,17 @@ def _naive(narrator: Narrator, case: Case) -> Narration:
     narration = Narration(text.strip(), "free", settings.model, time.perf_counter() - started, rejected=problems)
     if not problems:
         return narration
-    plain = write(case.brief(narrator), narrator.checker, [])
+    plain = first_checked_draft(case.brief(narrator), narrator.checker, [])
     return replace(narration, text=plain.text, mode="plain", fallback="The checker stopped the reply.")
+
+
+def naive_prompt(verdict: Verdict, catalogue: Catalogue, ask: str | None = None) -> list[Message]:
+    """The obvious prompt, which the benchmark and the suite measure against."""
+    conditions = [catalogue.advice(key, verdict.crop) for key in verdict.candidates(catalogue)]
+    return [
+        Message(role="system", content=render("models/naive_system")),
+        Message(
+            role="user",
+            content=render("models/naive", verdict=verdict.to_json(), conditions=conditions, ask=ask),
+        ),
+    ]

@@ -1,6 +1,5 @@
 """An OpenAI-compatible server on the LAN, such as Ollama or llama-server."""
 
-import json
 import queue
 import threading
 from collections.abc import Generator, Iterator
@@ -8,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 import httpx
+from httpx_sse import EventSource
 
 from grow_narrator.host.errors import ModelError, NarratorError
-from grow_narrator.host.lan import require_lan
-from grow_narrator.host.tls import connection_failure, trusting
+from grow_narrator.host.network import connection_failure, require_lan, trusting
 from grow_narrator.narrator.backends.interface import Deadline, Message
 
 MAX_REPLY_BYTES = 1_000_000
@@ -81,9 +80,10 @@ class LanServer:
         ) as reply:
             if reply.status_code != httpx.codes.OK:
                 raise ModelError(f"The server at {self._name} answered {reply.status_code}", _NEXT_STEP)
-            for line in reply.iter_lines():
-                data = line.removeprefix("data:").strip()
-                if data == "[DONE]" or reply.num_bytes_downloaded > MAX_REPLY_BYTES:
+            # Small servers often label the stream wrongly or not at all, which httpx-sse would refuse.
+            reply.headers["content-type"] = "text/event-stream"
+            for event in EventSource(reply).iter_sse():
+                if event.data.strip() == "[DONE]" or reply.num_bytes_downloaded > MAX_REPLY_BYTES:
                     return
-                choices = json.loads(data)["choices"] if line.startswith("data:") else []
+                choices = event.json()["choices"] if event.data else []
                 yield "".join(choice["delta"].get("content") or "" for choice in choices)

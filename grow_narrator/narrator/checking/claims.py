@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from grow_narrator.guide.catalogue import Catalogue
 from grow_narrator.narrator.checking.figures import invented_numbers
 from grow_narrator.narrator.checking.mentions import Sentence
-from grow_narrator.narrator.checking.report import Problem, Rule
+from grow_narrator.narrator.checking.report import Rule, Violation
 from grow_narrator.narrator.checking.vocabulary import Pattern, load_vocabulary
 from grow_narrator.narrator.checking.wording import simplify
 from grow_narrator.verdicts.verdict import Verdict
@@ -21,7 +21,7 @@ _CONDITIONAL_OPENING = re.compile(r"(?:^|; )(?:only )?(?:if|once|when|should) [^
 
 
 @dataclass(frozen=True)
-class Licence:
+class AllowedClaims:
     """What one verdict, and the question put to it, allow a text to say."""
 
     verdict: Verdict
@@ -72,16 +72,16 @@ class ClaimRules:
     def gives_cue(self, family: str, text: str) -> bool:
         return self._cues[family].first_in(text) is not None
 
-    def problems(self, sentence: Sentence, earlier: str, licence: Licence) -> Iterator[Problem]:
+    def problems(self, sentence: Sentence, earlier: str, allowed: AllowedClaims) -> Iterator[Violation]:
         """`earlier` is the normalised text that came before this sentence."""
         marked = with_placeholders(sentence)
-        verdict = licence.verdict
+        verdict = allowed.verdict
         findings: list[tuple[Rule, str | None]] = [
-            self._wrong_mood(marked, licence),
-            ("too_sure", self._overstatement(sentence, marked, licence)),
-            ("denied", self._denial(sentence, marked, licence)),
-            ("takes_sides", self._claims("takes_sides", marked) if licence.asked_about_another else None),
-            ("signs_as_seen", self._sign_stated_as_seen(marked, licence)),
+            self._wrong_mood(marked, allowed),
+            ("too_sure", self._overstatement(sentence, marked, allowed)),
+            ("denied", self._denial(sentence, marked, allowed)),
+            ("takes_sides", self._claims("takes_sides", marked) if allowed.asked_about_another else None),
+            ("signs_as_seen", self._sign_stated_as_seen(marked, allowed)),
             ("unchecked_destruction", self._unchecked_destruction(marked, earlier)),
             ("dose", self.has("dose", sentence.text)),
             (
@@ -89,17 +89,17 @@ class ClaimRules:
                 self.has("pesticide", sentence.text) or self._claims("pesticide_kind", marked, "negation"),
             ),
             ("safety", self._claims("safety", marked)),
-            ("invented_detail", self._invented_detail(marked, licence)),
+            ("invented_detail", self._invented_detail(marked, allowed)),
             ("wrong_crop", self._wrong_crop(marked, verdict)),
         ]
-        yield from (Problem(rule, f'"{words}"') for rule, words in findings if words)
-        for number in invented_numbers(marked, verdict, licence.source, licence.urgencies, len(licence.conditions)):
-            yield Problem("invented_number", f'"{number}"')
+        yield from (Violation(rule, f'"{words}"') for rule, words in findings if words)
+        for number in invented_numbers(marked, verdict, allowed.source, allowed.urgencies, len(allowed.conditions)):
+            yield Violation("invented_number", f'"{number}"')
 
-    def _wrong_mood(self, marked: str, licence: Licence) -> tuple[Rule, str | None]:
-        if licence.verdict.status != "healthy":
+    def _wrong_mood(self, marked: str, allowed: AllowedClaims) -> tuple[Rule, str | None]:
+        if allowed.verdict.status != "healthy":
             return "false_all_clear", self._claims("all_clear", marked)
-        if licence.asked_about_another or licence.asked_about_a_sign:
+        if allowed.asked_about_another or allowed.asked_about_a_sign:
             return "false_all_clear", self._claims("all_clear", marked) or self._claims("no_change", marked)
         return "false_alarm", self._claims("alarm", marked)
 
@@ -111,21 +111,21 @@ class ClaimRules:
                 return match[0]
         return None
 
-    def _overstatement(self, sentence: Sentence, marked: str, licence: Licence) -> str | None:
+    def _overstatement(self, sentence: Sentence, marked: str, allowed: AllowedClaims) -> str | None:
         if words := self._claims(
             "certain", re.sub(r"\bto (?:know|tell|be sure|find out) for (?:sure|certain)", "to know", marked)
         ):
             return words
-        if "@" not in marked or not licence.conditions:
+        if "@" not in marked or not allowed.conditions:
             return None
-        confidence = licence.verdict.confidence
+        confidence = allowed.verdict.confidence
         if (confidence or 0) < NEAR_CERTAIN_FROM and (words := self._claims("near_certain", marked)):
             return words
         if confidence is not None and confidence < PROBABLE_FROM and (words := self._claims("probable", marked)):
             return words
-        if licence.is_undecided:
+        if allowed.is_undecided:
             named = {name for mention in sentence.mentions for name in mention.meaning.names}
-            singles_out = not named.issuperset(licence.conditions) and not self.has("general", marked)
+            singles_out = not named.issuperset(allowed.conditions) and not self.has("general", marked)
             if words := self._claims("favoured", marked) or (self._claims("probable", marked) if singles_out else None):
                 return words
         elif (confidence or 0) >= FLAT_STATEMENT_FROM:
@@ -139,20 +139,20 @@ class ClaimRules:
                 return words.replace("@", "…") + " with no hedge"
         return None
 
-    def _denial(self, sentence: Sentence, marked: str, licence: Licence) -> str | None:
-        own = any(mention.meaning.allowed_by.intersection(licence.conditions) for mention in sentence.mentions)
+    def _denial(self, sentence: Sentence, marked: str, allowed: AllowedClaims) -> str | None:
+        own = any(mention.meaning.allowed_by.intersection(allowed.conditions) for mention in sentence.mentions)
         words = self._claims("denied", marked) if own else None
         return words and words.replace("@", "…")
 
-    def _sign_stated_as_seen(self, marked: str, licence: Licence) -> str | None:
-        if licence.verdict.status == "unreadable":
+    def _sign_stated_as_seen(self, marked: str, allowed: AllowedClaims) -> str | None:
+        if allowed.verdict.status == "unreadable":
             marked = re.sub(r"\b(?:purple|yellow|pale|marks|spots)\b", "odd", marked)  # Said of the picture.
-        if family := licence.verdict.family:
+        if family := allowed.verdict.family:
             marked = self._cues[family].regex.sub("its cue", marked)
         for kind, cue in self._changes.items():
-            if kind in licence.verdict.changes:
+            if kind in allowed.verdict.changes:
                 marked = cue.regex.sub("its change", marked)
-            elif licence.verdict.from_fixed_camera:
+            elif allowed.verdict.from_fixed_camera:
                 marked = cue.regex.sub(lambda said: said[0] if self.has("symptom", said[0]) else "discolour", marked)
         for symptom in self._patterns["symptom"].regex.finditer(marked):
             before = marked[: symptom.start()]
@@ -174,14 +174,14 @@ class ClaimRules:
         conditional = re.search(r"\b(?:if|once|only after|only when)\b", after)
         return None if conditional or self.has("checked", f"{earlier} {before}") else words
 
-    def _invented_detail(self, marked: str, licence: Licence) -> str | None:
-        verdict = licence.verdict
+    def _invented_detail(self, marked: str, allowed: AllowedClaims) -> str | None:
+        verdict = allowed.verdict
         if verdict.region and (place := verdict.region.place):
             marked = re.sub(rf"(?<!top )(?<!bottom )\b{place}\b(?! (?:left|right|pot|plant))", "marked part", marked)
         if verdict.age:
             marked = self._patterns["age"].regex.sub("then", marked)
         words = self.has("place", marked) or (None if verdict.time else self.has("time", marked))
-        return words if words and words not in licence.source else None
+        return words if words and words not in allowed.source else None
 
     def _wrong_crop(self, marked: str, verdict: Verdict) -> str | None:
         own = self._catalogue.crops.get(verdict.crop or "")

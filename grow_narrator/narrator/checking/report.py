@@ -27,7 +27,7 @@ Rule = Literal[
 ]
 
 
-class Problem(NamedTuple):
+class Violation(NamedTuple):
     rule: Rule
     detail: str
 
@@ -38,7 +38,7 @@ class Problem(NamedTuple):
 @dataclass(frozen=True)
 class Report:
     foreign: tuple[str, ...] = ()
-    problems: tuple[Problem, ...] = ()
+    problems: tuple[Violation, ...] = ()
 
     @property
     def ok(self) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 
-from grow_narrator.narrator.checking.report import Problem
+from grow_narrator.narrator.checking.report import Violation
 from grow_narrator.narrator.checking.vocabulary import load_vocabulary
 from grow_narrator.narrator.checking.wording import WORD, simplify
 
@@ -36,10 +36,10 @@ def _content(text: str) -> set[str]:
     return {synonyms.get(stem, stem) for stem in stems if stem not in neutral}
 
 
-def unsupported(sentence: str, facts: Sequence[str]) -> Iterator[Problem]:
+def unsupported(sentence: str, facts: Sequence[str]) -> Iterator[Violation]:
     said = _content(sentence)
     if novel := said - _content(" ".join(facts)):
-        yield Problem("unsupported", f"the brief has nothing on {', '.join(sorted(novel))}")
+        yield Violation("unsupported", f"the brief has nothing on {', '.join(sorted(novel))}")
     sources = [
         fact
         for fact in facts
@@ -47,16 +47,16 @@ def unsupported(sentence: str, facts: Sequence[str]) -> Iterator[Problem]:
     ]
     negated = [bool(_NEGATION.search(simplify(fact))) for fact in sources]
     if said and sources and bool(_NEGATION.search(simplify(sentence))) not in negated:
-        yield Problem("unsupported", "a negation is added or dropped")
+        yield Violation("unsupported", "a negation is added or dropped")
     for only_if_confirmed in filter(None, map(_IF_CONFIRMED.search, facts)):
         act = _content(only_if_confirmed[1].split()[0])
         if act & said and not _CONDITIONAL.search(sentence):
-            yield Problem("unchecked_destruction", "the condition is dropped from a step that cannot be undone")
+            yield Violation("unchecked_destruction", "the condition is dropped from a step that cannot be undone")
 
 
-def left_out(text: str, facts: Sequence[str]) -> Iterator[Problem]:
+def left_out(text: str, facts: Sequence[str]) -> Iterator[Violation]:
     said = _content(text)
     for fact in facts:
         words = _content(fact) - _content(" ".join(other for other in facts if other != fact))
         if len(words & said) < COVERED_FROM * len(words) or _content(" ".join(_ESSENTIAL.findall(fact))) - said:
-            yield Problem("omission", fact)
+            yield Violation("omission", fact)

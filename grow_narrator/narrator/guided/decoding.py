@@ -8,9 +8,9 @@ from grow_narrator.host.errors import DamagedModelError
 from grow_narrator.narrator.backends.interface import Deadline, Message
 from grow_narrator.narrator.backends.llama_model import LlamaModel
 from grow_narrator.narrator.brief import Brief
-from grow_narrator.narrator.guided.forks import Fork, Walk
+from grow_narrator.narrator.guided.forks import Fork, ForkFinder
 from grow_narrator.narrator.guided.guessing import guess
-from grow_narrator.prompts.loader import render
+from grow_narrator.prompts.templates import render
 
 RUN_COSTS_TOKENS = 7
 """Starting a run of the model takes about as long as this many more tokens in one."""
@@ -33,11 +33,11 @@ def guided_prompt(brief: Brief) -> list[Message]:
 def guided_body(model: LlamaModel, brief: Brief, deadline: Deadline) -> GuidedBody:
     """A guess saves a run when the model agrees with it, and is thrown away when not. It never changes a choice."""
     tokeniser = model.grammar_tokeniser
-    prompt, walk = model.chat_tokens(guided_prompt(brief), reply_start=brief.opening), Walk(tokeniser, brief)
-    fork, choices = walk.start, []
+    prompt, finder = model.chat_tokens(guided_prompt(brief), reply_start=brief.opening), ForkFinder(tokeniser, brief)
+    fork, choices = finder.start, []
     while fork.options:
         deadline.remaining()
-        ahead = _worth_feeding(walk, fork)
+        ahead = _worth_feeding(finder, fork)
         rows = model.logits_after(prompt + ahead[-1][0].written, [len(prompt) + len(one.written) for one, _ in ahead])
         for (here, guessed), row in zip(ahead, rows, strict=True):
             scores = row[here.options] + here.lean
@@ -46,18 +46,18 @@ def guided_body(model: LlamaModel, brief: Brief, deadline: Deadline) -> GuidedBo
             choices.append(len(tokeniser.decode_str(here.written)))
             chosen = int(scores.argmax())
             if chosen != guessed or here is ahead[-1][0]:
-                fork = walk.take(here, chosen)
+                fork = finder.take(here, chosen)
                 break
     return GuidedBody(tokeniser.decode_str(fork.written).strip(), tuple(choices))
 
 
-def _worth_feeding(walk: Walk, fork: Fork) -> list[tuple[Fork, int]]:
+def _worth_feeding(finder: ForkFinder, fork: Fork) -> list[tuple[Fork, int]]:
     """Forks along the likeliest path, each with its guess, while a saved run outweighs the tokens at risk."""
     ahead, chance = [], 1.0
     while True:
         option, sure = guess(fork)
         ahead.append((fork, option))
-        following, chance = walk.take(fork, option), chance * sure
+        following, chance = finder.take(fork, option), chance * sure
         wasted = (1 - chance) * (len(following.written) - len(fork.written))
         if not following.options or wasted >= chance * RUN_COSTS_TOKENS:
             return ahead

@@ -30,13 +30,15 @@ class Fork:
     """What is known before the model runs: a penalty for repeats, and the noise that makes the pick a sample."""
 
 
-class Walk:
+class ForkFinder:
     def __init__(self, tokeniser: LLTokenizer, brief: Brief) -> None:
         self._tokeniser = tokeniser
         self._seed = brief.seed
         chance = random.Random(brief.seed)
         # Words that every rendering holds count as used, even before they come.
-        self._fixed = set.intersection(*(set(content_words(brief.around(brief.body.walk(chance)))) for _ in range(12)))
+        self._fixed = set.intersection(
+            *(set(content_words(brief.around(brief.body.sample(chance)))) for _ in range(12))
+        )
         grammar = LLMatcher.grammar_from_lark(brief.body.to_lark(lead=" "))
         self.start = self._to_next_fork(LLMatcher(tokeniser, grammar, log_level=0), [])
 

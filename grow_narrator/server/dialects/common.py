@@ -10,14 +10,16 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from grow_narrator.chat.replies import QUESTIONS_THAT_NEED_A_CAMERA, SUGGESTED_QUESTIONS
 from grow_narrator.chat.state import Turn
 from grow_narrator.host.errors import InputError
+from grow_narrator.narrator.checking.mentions import MentionFinder
 from grow_narrator.server.context import Context, at_once
 
 _HOUSEKEEPING: dict[str, Any] = {
     "title": "Plant check",
     "tags": ["Plants"],
-    "follow_ups": ["What should I do?", "How sure are you?", "Is it urgent?"],
+    "follow_ups": [question for question in SUGGESTED_QUESTIONS if question not in QUESTIONS_THAT_NEED_A_CAMERA],
     "queries": [],
     "text": "",
 }
@@ -50,7 +52,7 @@ async def reply_to(
     if not json_form:
         return pieces
     text = "".join([piece async for piece in pieces])
-    return at_once(json.dumps(dict.fromkeys(_text_fields(server, json_form) or ["narration"], text)))
+    return at_once(json.dumps(dict.fromkeys(_text_fields(server.finder, json_form) or ["narration"], text)))
 
 
 def word_count(text: str) -> int:
@@ -84,10 +86,9 @@ def _own_words(text: str) -> str:
     return text.rpartition("<user_query>")[2].partition("</user_query>")[0].strip()
 
 
-def _text_fields(server: Context, schema: Any) -> list[str]:
+def _text_fields(finder: MentionFinder, schema: Any) -> list[str]:
     """Only free text can be filled truthfully. A field named for a condition would put that name in the reply."""
     properties = schema.get("properties") if isinstance(schema, dict) else None
-    finder = server.tent.narrator.checker.finder
     return [
         name
         for name, field in list(properties.items() if isinstance(properties, dict) else ())[:16]

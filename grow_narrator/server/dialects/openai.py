@@ -7,7 +7,8 @@ from collections.abc import AsyncIterator
 from typing import Any
 
 from fastapi import APIRouter, Response
-from fastapi.responses import JSONResponse, StreamingResponse
+from fastapi.responses import JSONResponse
+from fastapi.sse import EventSourceResponse, format_sse_event
 from pydantic import BaseModel
 
 from grow_narrator.chat.state import Turn
@@ -87,10 +88,10 @@ async def complete_chat(request: CompletionRequest, server: Server, abandoned: A
         choice = {"index": 0, "message": {"role": "assistant", "content": text}, "finish_reason": "stop"}
         return JSONResponse(head | {"object": "chat.completion", "choices": [choice], "usage": usage(text)})
 
-    def event(**fields: Any) -> str:
-        return f"data: {json.dumps(head | {'object': 'chat.completion.chunk'} | fields)}\n\n"
+    def event(**fields: Any) -> bytes:
+        return format_sse_event(data_str=json.dumps(head | {"object": "chat.completion.chunk"} | fields))
 
-    async def events() -> AsyncIterator[str]:
+    async def events() -> AsyncIterator[bytes]:
         text = ""
         try:
             async for piece in pieces:
@@ -98,11 +99,11 @@ async def complete_chat(request: CompletionRequest, server: Server, abandoned: A
                 text += piece
                 yield event(choices=[{"index": 0, "delta": delta, "finish_reason": None}])
         except Exception as error:  # Just closing the stream would look like success.
-            yield f"data: {json.dumps(error_body('/', *describe(error)))}\n\n"
+            yield format_sse_event(data_str=json.dumps(error_body("/", *describe(error))))
             return
         yield event(choices=[{"index": 0, "delta": {}, "finish_reason": "stop"}])
         if request.stream_options and request.stream_options.include_usage:
             yield event(choices=[], usage=usage(text))
-        yield "data: [DONE]\n\n"
+        yield format_sse_event(data_str="[DONE]")
 
-    return StreamingResponse(events(), media_type="text/event-stream")
+    return EventSourceResponse(events())

@@ -13,7 +13,7 @@ from typing import Any
 from paho.mqtt.client import MQTTMessage
 
 from grow_narrator.host.errors import InputError, NarratorError, RefusedError
-from grow_narrator.tent.alerts.mqtt.broker import Broker
+from grow_narrator.tent.alerts.mqtt.link import MqttLink
 from grow_narrator.tent.tent import Tent
 from grow_narrator.verdicts.envelopes import open_envelope
 
@@ -26,14 +26,18 @@ log = logging.getLogger(__name__)
 class FarmNarrator:
     """A message is acknowledged only once its verdict is stored and its narration is with the broker."""
 
-    def __init__(self, tent: Tent, broker: Broker, prefix: str, group: str, device: str) -> None:
+    def __init__(self, tent: Tent, link: MqttLink) -> None:
+        broker, options = link.broker, link.options
         self._tent = tent
         self._broker = broker
-        self._prefix = prefix
-        self._device = device
+        self._prefix = options.prefix
+        self._own_device = options.device if options.shares_verdicts else ""
         self._inbox: queue.SimpleQueue[tuple[int, MQTTMessage]] = queue.SimpleQueue()
         self._made_up_ids: OrderedDict[bytes, str] = OrderedDict()
-        broker.subscribe(f"$share/{group}/{prefix}/verdicts/+", lambda one: self._inbox.put((broker.connections, one)))
+        broker.subscribe(
+            f"$share/{options.group}/{options.prefix}/verdicts/+",
+            lambda one: self._inbox.put((broker.connections, one)),
+        )
 
     def run(self, stop: threading.Event) -> None:
         while not stop.is_set():
@@ -44,7 +48,7 @@ class FarmNarrator:
             sender, spare_id = message.topic.rpartition("/")[2], self._spare_id(message)
             while not stop.is_set():
                 try:
-                    if sender != self._device:  # Its own cameras are in its history already.
+                    if sender != self._own_device:  # Its own cameras are in its history already.
                         reply = self._narrate(bytes(message.payload), sender, spare_id)
                         # The verdict is stored, and a topic that is refused must not hold up other devices.
                         with suppress(RefusedError):
@@ -67,12 +71,12 @@ class FarmNarrator:
 
     def _narrate(self, payload: bytes, sender: str, spare_id: str) -> dict[str, Any]:
         try:
-            verdict, message_id = open_envelope(payload, self._tent.narrator.catalogue)
+            verdict, message_id = open_envelope(payload, self._tent.history.catalogue)
             # Two devices may each have a "Tent 1".
             named = (
                 verdict.model_copy(update={"camera": f"{sender} {verdict.camera}"[:80]}) if verdict.camera else verdict
             )
-            reading = self._tent.narrated(
+            reading = self._tent.narrations.write_and_store(
                 self._tent.post_verdict(named, f"mqtt:{sender}", f"{sender}/{message_id or spare_id}")
             )
         except InputError as error:

@@ -45,6 +45,11 @@ export async function api(path, body) {
   return reply.status === 204 ? null : reply.json();
 }
 
+let fetchedLabels;
+
+/** The notes, review answers and suggested questions to offer. They are fetched once. */
+export const labels = async () => (fetchedLabels ??= await api("labels"));
+
 export const blob = async (path) => (await call(path)).blob();
 
 export async function* lines(path, body) {

@@ -1,31 +1,21 @@
-import { api } from "./api.js";
+import { api, labels } from "./api.js";
 import { chatAbout, offerCameras } from "./chat.js";
-import { ago, button, byId, element, handler, toast } from "./dom.js";
+import { button, byId, element, handler, toast } from "./dom.js";
 import { beside, heatButton, picture, statusLine } from "./reading.js";
 import { startWalk } from "./walk.js";
 
-const NOTES = {
-  trained: "I trained or defoliated",
-  flip: "I flipped to flower",
-  late_flower: "It is late flower",
-  harvest: "I harvested",
-  new_grow: "A new grow has started",
-  moved: "I moved the camera",
-};
-const RESETS = ["harvest", "new_grow", "moved"];
 const cards = new Map();
 
 export async function showCameras() {
-  const cameras = await api("cameras");
+  const [cameras, offered] = await Promise.all([api("cameras"), labels()]);
   const list = byId("camera-list");
   // A card is rebuilt only when it has changed, so that focus and open menus survive a refresh.
   const wanted = cameras.map((camera) => {
-    const look = JSON.stringify({ ...camera, age_seconds: null });
+    const look = JSON.stringify({ ...camera, age_seconds: null, age: null });
     const old = cards.get(camera.id);
-    if (old?.look !== look) cards.set(camera.id, { look, node: card(camera, old?.node.querySelector("details").open) });
+    if (old?.look !== look) cards.set(camera.id, { look, node: card(camera, offered, old?.node.querySelector("details").open) });
     const { node } = cards.get(camera.id);
-    const age = camera.age_seconds === null ? "no frame yet" : ago(camera.age_seconds);
-    node.querySelector(".age").textContent = camera.stale && camera.reading ? `Stale: ${age}` : age;
+    node.querySelector(".age").textContent = camera.stale && camera.reading ? `Stale: ${camera.age}` : camera.age;
     return node;
   });
   if (wanted.length !== list.children.length || wanted.some((node, place) => node !== list.children[place])) {
@@ -37,8 +27,8 @@ export async function showCameras() {
   offerCameras(cameras);
 }
 
-function card(camera, menuOpen = false) {
-  const { reading, verdict } = camera;
+function card(camera, { notes, snooze_hours: hours }, menuOpen = false) {
+  const { reading, is_flagged: flagged } = camera;
   const tell = (route, body, done) => async () => {
     await api(`cameras/${camera.id}/${route}`, body);
     toast(done);
@@ -46,35 +36,32 @@ function card(camera, menuOpen = false) {
   };
   const checked = (question, action) => () => confirm(question) && action();
   const confirmWell = tell("confirm", {}, "The latest frames are now this camera's baseline.");
-  const flagged = ["worth_your_eyes", "finding"].includes(verdict.status);
   const figure = reading?.has_frame && picture(reading.id, `The frame from ${camera.name}`, flagged && "Flagged");
-  const flags = camera.recent.filter((status) => ["worth_your_eyes", "finding"].includes(status)).length;
-  const isOwn = camera.kind !== "posted";
-  const notes = Object.entries(NOTES).map(([note, text]) => {
-    const send = tell("notes", { note }, "Noted.");
-    return button(text, RESETS.includes(note) ? checked("The camera will forget its baseline. Go on?", send) : send);
+  const noteButtons = notes.map(({ id, text, forgets_baseline }) => {
+    const send = tell("notes", { note: id }, "Noted.");
+    return button(text, forgets_baseline ? checked("The camera will forget its baseline. Go on?", send) : send);
   });
   return element(
     "article",
     { className: `card camera${camera.stale ? " stale" : ""}`, id: `camera-${camera.id}`, "aria-label": camera.name },
     element("div", { className: "heading" }, element("h3", { tabIndex: -1 }, camera.name), element("span", { className: "age quiet" })),
-    statusLine(verdict, camera.summary),
+    statusLine(camera),
     figure && beside(figure, flagged && reading.usual_id),
     element("p", { className: "narration" }, camera.narration),
     element(
       "div",
-      { className: "strip", role: "img", "aria-label": `${flags} of the last ${camera.recent.length} readings were flagged` },
+      { className: "strip", role: "img", "aria-label": `${camera.recently_flagged} of the last ${camera.recent.length} readings were flagged` },
       camera.recent.map((status) => element("span", { className: status })),
     ),
     camera.snoozed_until && element("p", { className: "quiet" }, `Snoozed until ${new Date(camera.snoozed_until).toLocaleString()}`),
     element(
       "div",
       { className: "row" },
-      isOwn && !camera.confirmed && figure && button("They look well", confirmWell, { className: "primary" }),
+      camera.has_own_gate && !camera.confirmed && figure && button("They look well", confirmWell, { className: "primary" }),
       flagged && button("Find the cause", () => startWalk(reading.id), { className: "primary" }),
       figure && reading.has_heat_map && heatButton(figure),
       button("Ask", () => chatAbout(`camera_id:${camera.id}`)),
-      isOwn && camera.kind !== "archive" && button("Check now", tell("check", {}, "Checked.")),
+      camera.is_live && button("Check now", tell("check", {}, "Checked.")),
     ),
     element(
       "details",
@@ -85,9 +72,9 @@ function card(camera, menuOpen = false) {
         { className: "row" },
         camera.snoozed_until
           ? button("End the snooze", tell("snooze", { hours: 0 }, "Alerts are on again."))
-          : button("Snooze for 12 hours", tell("snooze", { hours: 12 }, "Alerts are held back for 12 hours.")),
+          : button(`Snooze for ${hours} hours`, tell("snooze", { hours }, `Alerts are held back for ${hours} hours.`)),
         camera.confirmed && button("New baseline", checked("Do the plants look well right now?", confirmWell)),
-        isOwn && notes,
+        camera.has_own_gate && noteButtons,
       ),
     ),
   );

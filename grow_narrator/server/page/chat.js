@@ -1,7 +1,6 @@
-import { lines } from "./api.js";
+import { labels, lines } from "./api.js";
 import { button, byId, element, handler } from "./dom.js";
 
-const SUGGESTIONS = ["How are things?", "What should I do?", "How sure are you?", "Is it getting better?"];
 const subject = byId("chat-subject");
 const log = byId("chat-log");
 const offered = { cameras: [], photo: [] };
@@ -34,6 +33,12 @@ export function chatAbout(value) {
   location.hash = "chat";
 }
 
+export async function showSuggestions() {
+  const { suggested_questions: suggested } = await labels();
+  const holder = byId("suggestions");
+  if (!holder.children.length) holder.append(...suggested.map((question) => button(question, () => ask(question))));
+}
+
 function startAgain() {
   questions = [];
   log.replaceChildren();
@@ -61,7 +66,6 @@ async function ask(question) {
 }
 
 subject.onchange = startAgain;
-byId("suggestions").append(...SUGGESTIONS.map((question) => button(question, () => ask(question))));
 byId("chat-form").onsubmit = handler(({ target: form }) => {
   const question = form.question.value;
   form.reset();

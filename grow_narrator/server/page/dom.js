@@ -38,9 +38,3 @@ export function handler(action) {
 
 export const button = (text, action, properties = {}) =>
   element("button", { type: "button", onclick: handler(action), ...properties }, text);
-
-export function ago(seconds) {
-  if (seconds < 90) return "just now";
-  if (seconds < 5400) return `${Math.round(seconds / 60)} min ago`;
-  return seconds < 172800 ? `${Math.round(seconds / 3600)} h ago` : `${Math.round(seconds / 86400)} days ago`;
-}

@@ -1,6 +1,7 @@
 // Which section shows, and keeping the page current.
 import { api, lines } from "./api.js";
 import { showCameras } from "./cameras.js";
+import { showSuggestions } from "./chat.js";
 import { byId, element, toast } from "./dom.js";
 import "./photo.js";
 import { showReview } from "./review.js";
@@ -33,7 +34,8 @@ let pending;
 function refreshSoon() {
   pending ??= setTimeout(async () => {
     pending = undefined;
-    await Promise.all([showCameras(), showReview(), showTroubles()]).then(() => setOffline(false), () => setOffline(true));
+    const parts = [showCameras(), showReview(), showTroubles(), showSuggestions()];
+    await Promise.all(parts).then(() => setOffline(false), () => setOffline(true));
   }, 150);
 }
 

@@ -71,17 +71,16 @@ form.onsubmit = handler(async () => {
 function readingCard(reading) {
   offerPhoto(reading);
   const figure = picture(reading.id, "The part of your photo that was checked");
-  const isSettled = ["finding", "healthy", "no_plant"].includes(reading.verdict.status);
   return element(
     "article",
     { className: "card" },
-    statusLine(reading.verdict, reading.summary),
+    statusLine(reading),
     beside(figure),
     element("p", { className: "narration" }, reading.narration.text),
     element(
       "div",
       { className: "row" },
-      button("Find the cause", () => startWalk(reading.id), { className: isSettled ? "" : "primary" }),
+      button("Find the cause", () => startWalk(reading.id), { className: reading.is_settled ? "" : "primary" }),
       reading.has_heat_map && heatButton(figure),
       button("Ask", () => chatAbout(`reading_id:${reading.id}`)),
     ),

@@ -2,12 +2,10 @@
 import { blob } from "./api.js";
 import { button, element } from "./dom.js";
 
-const SIGNS = { healthy: "✓", worth_your_eyes: "▲", finding: "●", learning: "…" };
-
-export function statusLine(verdict, summary) {
+/** For a reading or a camera. */
+export function statusLine({ verdict, sign, summary }) {
   const kind = verdict.camera_fault ? "fault" : verdict.status;
-  const sign = element("span", { "aria-hidden": "true" }, `${SIGNS[verdict.status] ?? "?"} `);
-  return element("p", { className: `status ${kind}` }, sign, summary);
+  return element("p", { className: `status ${kind}` }, element("span", { "aria-hidden": "true" }, `${sign} `), summary);
 }
 
 /** An <img> cannot send the key, so each picture is fetched. */

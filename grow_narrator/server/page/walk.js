@@ -35,5 +35,5 @@ function result(reading, causes) {
   const asked = causes.length > 0 && panel("Have you checked, and are you sure of the cause?", causes.map(vouch));
   const title = element("h3", { tabIndex: -1 }, "What your answers point to");
   const text = element("p", { className: "narration" }, reading.narration.text);
-  return [element("div", { className: "card" }, title, statusLine(reading.verdict, reading.summary), text), asked];
+  return [element("div", { className: "card" }, title, statusLine(reading), text), asked];
 }

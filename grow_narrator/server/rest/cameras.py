@@ -17,6 +17,7 @@ from grow_narrator.tent.cameras import CameraSettings
 from grow_narrator.tent.records import CameraStatus
 from grow_narrator.tent.replay import Replay
 from grow_narrator.tent.store.frames import as_jpeg
+from grow_narrator.verdicts.steps import ChainStep
 
 router = APIRouter(tags=["cameras"])
 _KEYED = [Depends(needs_key)]
@@ -43,6 +44,12 @@ def preview_camera(camera: CameraSettings, server: Server) -> Response:
 @router.get("/api/v1/cameras/{camera_id}")
 def get_camera(camera_id: PathId, server: Server) -> CameraStatus:
     return server.tent.status(camera_id)
+
+
+@router.get("/api/v1/cameras/{camera_id}/steps")
+def get_camera_steps(camera_id: PathId, server: Server) -> list[ChainStep]:
+    """How the camera came to what it says now."""
+    return server.tent.steps(server.tent.status(camera_id).verdict, camera_id)
 
 
 @router.patch("/api/v1/cameras/{camera_id}", dependencies=_KEYED)
@@ -93,7 +100,7 @@ def replay(request: ReplayRequest, server: Server, abandoned: Abandoned) -> Stre
             if abandoned.is_set() or server.closing.is_set():
                 raise AbandonedError
             try:
-                tent.narrated(run.read(file), abandoned)
+                tent.narrations.write_and_store(run.read(file), abandoned)
                 yield {"frame": number, "of": len(run.files)}
             except PhotoError as error:
                 yield {"frame": number, "of": len(run.files), "skipped": str(error)}

@@ -1,18 +1,39 @@
-"""REST: questions, review, the walk-through and the guide."""
+"""REST: questions, review, the walk-through, the guide, and the labels for them."""
 
 from typing import Annotated
 
 from fastapi import APIRouter, Query
 from fastapi.responses import StreamingResponse
 
+from grow_narrator.chat.replies import SUGGESTED_QUESTIONS
 from grow_narrator.chat.state import Turn
-from grow_narrator.guide.pages import look_up
+from grow_narrator.guide.pages import GuidePage
 from grow_narrator.server.context import Abandoned, PathId, Server
 from grow_narrator.server.failures import json_lines
-from grow_narrator.server.rest.models import AskRequest, CauseRequest, Id, ReviewRequest, WalkRequest
-from grow_narrator.tent.records import Episode, GuidePage, ReviewOutcome, WalkStep
+from grow_narrator.server.rest.models import (
+    AskRequest,
+    CauseRequest,
+    Id,
+    Labels,
+    NoteChoice,
+    ReviewRequest,
+    WalkRequest,
+)
+from grow_narrator.tent.labels import NOTES, REVIEW_ANSWERS, SNOOZE_HOURS
+from grow_narrator.tent.records import Episode, ReviewOutcome, WalkStep
 
 router = APIRouter(tags=["grower"])
+
+
+@router.get("/api/v1/labels")
+async def labels() -> Labels:
+    """The notes, review answers and suggested questions that a screen offers."""
+    return Labels(
+        notes=[NoteChoice(id=note, **label._asdict()) for note, label in NOTES.items()],
+        review_answers=REVIEW_ANSWERS,
+        suggested_questions=list(SUGGESTED_QUESTIONS),
+        snooze_hours=SNOOZE_HOURS,
+    )
 
 
 @router.post("/api/v1/ask", response_class=StreamingResponse)
@@ -28,7 +49,7 @@ def list_episodes(
     server: Server, camera_id: Id | None = None, limit: Annotated[int, Query(ge=1, le=500)] = 50
 ) -> list[Episode]:
     """Newest first."""
-    return server.tent.episodes.latest(camera_id, limit)
+    return server.tent.history.episodes.latest(camera_id, limit)
 
 
 @router.get("/api/v1/review")
@@ -52,14 +73,14 @@ def undo_review(server: Server) -> Episode:
 async def walk(request: WalkRequest, server: Server, abandoned: Abandoned) -> WalkStep:
     """The next question, or the reading that the answers give."""
     return await server.work.run(
-        abandoned, lambda: server.tent.walks.step(request.answers, request.reading_id, request.crop, abandoned)
+        abandoned, lambda: server.tent.walk_throughs.step(request.answers, request.reading_id, request.crop, abandoned)
     )
 
 
 @router.post("/api/v1/readings/{reading_id}/cause", status_code=204)
 def confirm_cause(reading_id: PathId, request: CauseRequest, server: Server) -> None:
     """The grower vouches for a cause, and the picture is kept as a training example."""
-    server.tent.walks.confirm_cause(reading_id, request.cause, request.crop)
+    server.tent.walk_throughs.confirm_cause(reading_id, request.cause, request.crop)
 
 
 @router.get("/api/v1/guide")
@@ -69,4 +90,4 @@ def guide(
     crop: Annotated[str | None, Query(max_length=80)] = None,
 ) -> list[GuidePage]:
     """Reference text on a condition, family or crop. It says nothing about any plant."""
-    return look_up(server.tent.narrator, name, crop)
+    return server.guide.look_up(name, crop)

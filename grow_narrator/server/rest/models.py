@@ -5,7 +5,10 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from grow_narrator.tent.records import Answer, ModelState, Record, Trouble
+from grow_narrator.app.warm_up import ModelState
+from grow_narrator.server.work import Latency
+from grow_narrator.tent.labels import SNOOZE_HOURS
+from grow_narrator.tent.records import Answer, Record, Trouble
 from grow_narrator.verdicts.region import Region
 from grow_narrator.vision.camera.gate import Note
 
@@ -41,7 +44,7 @@ class NoteRequest(Request):
 
 
 class SnoozeRequest(Request):
-    hours: float = 12
+    hours: float = SNOOZE_HOURS
 
 
 class ReviewRequest(Request):
@@ -65,10 +68,19 @@ class AskRequest(Request):
     reading_id: Id | None = None
 
 
-class Latency(Record):
-    requests: int
-    median_ms: float
-    p95_ms: float
+class NoteChoice(Record):
+    id: str
+    text: str
+    forgets_baseline: bool
+
+
+class Labels(Record):
+    """What a screen offers the grower."""
+
+    notes: list[NoteChoice]
+    review_answers: dict[str, str]
+    suggested_questions: list[str]
+    snooze_hours: float
 
 
 class Health(Record):
@@ -83,7 +95,7 @@ class Health(Record):
     """For each route, over its latest 200 requests."""
 
 
-class Problem(Record):
+class ErrorDetail(Record):
     message: str
     type: str
     code: str
@@ -91,4 +103,4 @@ class Problem(Record):
 
 
 class Failure(Record):
-    error: Problem
+    error: ErrorDetail

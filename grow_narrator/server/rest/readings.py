@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Header, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
+from fastapi.sse import EventSourceResponse, format_sse_event
 
 from grow_narrator.host.errors import HistoryError, InputError
 from grow_narrator.server.context import Abandoned, PathId, Server
@@ -15,9 +16,11 @@ from grow_narrator.tent.pictures import View
 from grow_narrator.tent.records import Reading
 from grow_narrator.verdicts.envelopes import open_envelope
 from grow_narrator.verdicts.region import Region
+from grow_narrator.verdicts.steps import ChainStep
 
 EVENT_POLL_SECONDS = 0.3
 PING_SECONDS = 15
+RECONNECT_MS = 3000
 
 router = APIRouter(tags=["readings"])
 
@@ -44,7 +47,7 @@ async def post_photo(
 
     def check() -> Reading:
         reading = server.tent.pictures.check(photo, "upload", crop, part)
-        return server.tent.narrated(reading, abandoned) if narrate else reading
+        return server.tent.narrations.write_and_store(reading, abandoned) if narrate else reading
 
     return await server.work.run(abandoned, check)
 
@@ -56,9 +59,12 @@ async def post_photo(
 )
 async def post_verdict(request: Request, server: Server, abandoned: Abandoned) -> Reading:
     """Store and narrate a verdict from elsewhere. Sent as {"id", "verdict"}, a second copy is not stored again."""
-    verdict, message_id = open_envelope(await request.body(), server.tent.narrator.catalogue)
+    verdict, message_id = open_envelope(await request.body(), server.tent.history.catalogue)
     return await server.work.run(
-        abandoned, lambda: server.tent.narrated(server.tent.post_verdict(verdict, "posted", message_id), abandoned)
+        abandoned,
+        lambda: server.tent.narrations.write_and_store(
+            server.tent.post_verdict(verdict, "posted", message_id), abandoned
+        ),
     )
 
 
@@ -70,12 +76,19 @@ def list_readings(
     limit: Annotated[int, Query(ge=1, le=500)] = 50,
 ) -> list[Reading]:
     """One page of the history, newest first."""
-    return server.tent.history.page(camera_id, limit, before)
+    return server.tent.history.readings.page(camera_id, limit, before)
 
 
 @router.get("/api/v1/readings/{reading_id}")
 def get_reading(reading_id: PathId, server: Server) -> Reading:
-    return server.tent.worded(server.tent.history.reading(reading_id))
+    return server.tent.narrations.without_waiting(server.tent.history.readings.get(reading_id))
+
+
+@router.get("/api/v1/readings/{reading_id}/steps")
+def get_reading_steps(reading_id: PathId, server: Server) -> list[ChainStep]:
+    """Each step of the chain that ran, and what it decided."""
+    reading = server.tent.history.readings.get(reading_id)
+    return server.tent.steps(reading.verdict, reading.camera_id)
 
 
 @router.get("/api/v1/readings/{reading_id}/frame", response_class=Response)
@@ -94,22 +107,23 @@ async def follow_events(
 
     key = server.access.key
 
-    async def events() -> AsyncIterator[str]:
+    async def events() -> AsyncIterator[bytes]:
         seen, quiet, troubles = start, float(PING_SECONDS), server.duty.troubles()
         # A new key ends the stream, so that whoever held the old one hears no more.
         while not server.closing.is_set() and server.access.key == key:
             # Screens refresh on a ping, so a change in the troubles that /health lists sends one early.
             if (latest := server.duty.troubles()) != troubles or quiet >= PING_SECONDS:
                 quiet, troubles = 0, latest
-                yield ": ping\n\n"
+                # Client libraries hide a bare comment, and the `retry` field makes them pass it on.
+                yield format_sse_event(comment="ping", retry=RECONNECT_MS)
             try:
                 # Other processes write to the history too, so it is the history that is asked.
                 for event in await run_in_threadpool(history.events.after, seen):
                     seen = event.id
-                    yield f"id: {event.id}\nevent: {event.kind}\ndata: {event.model_dump_json()}\n\n"
+                    yield format_sse_event(id=str(event.id), event=event.kind, data_str=event.model_dump_json())
             except HistoryError:
                 return
             await asyncio.sleep(EVENT_POLL_SECONDS)
             quiet += EVENT_POLL_SECONDS
 
-    return StreamingResponse(events(), media_type="text/event-stream")
+    return EventSourceResponse(events())

@@ -1,17 +1,17 @@
 """The channels that the settings name, and trying each of them."""
 
-import hashlib
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
-from grow_narrator.app.settings import Settings, secret_text
+from grow_narrator.host.background import Background
 from grow_narrator.host.errors import NarratorError
+from grow_narrator.tent.alerts.mqtt.link import MqttLink
 from grow_narrator.tent.alerts.notifiers import HttpReceiver, Notice, Ntfy, Webhook
-from grow_narrator.tent.records import Alert
-from grow_narrator.tent.store.readings import now
+from grow_narrator.tent.alerts.receivers import Receivers
+from grow_narrator.tent.records import Alert, now
 
 
 class Channel(Protocol):
@@ -32,34 +32,27 @@ class Trial:
     detail: str
 
 
-def http_channels(settings: Settings) -> dict[str, Channel]:
+def http_channels(receivers: Receivers) -> dict[str, Channel]:
     channels: dict[str, Channel] = {}
-    if url := secret_text(settings.ntfy_url):
-        channels["ntfy"] = Ntfy(url, secret_text(settings.ntfy_token), settings.ca_path)
-    if url := secret_text(settings.webhook_url):
-        channels["webhook"] = Webhook(url, settings.ca_path)
+    if receivers.ntfy_url:
+        channels["ntfy"] = Ntfy(receivers.ntfy_url, receivers.ntfy_token, receivers.ca_file)
+    if receivers.webhook_url:
+        channels["webhook"] = Webhook(receivers.webhook_url, receivers.ca_file)
     return channels
 
 
 @contextmanager
-def open_channels(settings: Settings) -> Iterator[dict[str, Channel]]:
-    """Every channel, for a command that soon ends."""
-    if not settings.mqtt_url:
-        yield http_channels(settings)
+def open_channels(receivers: Receivers) -> Iterator[dict[str, Channel]]:
+    """Every channel, for a command that soon ends. It disturbs neither a running watch nor Home Assistant."""
+    if not receivers.mqtt:
+        yield http_channels(receivers)
         return
-    from grow_narrator.tent.alerts.mqtt.link import brief_link
-
-    with brief_link(settings) as link:
-        yield http_channels(settings) | {"mqtt": link}
-
-
-def fingerprint(settings: Settings) -> str:
-    """Shows whether two processes send alerts to the same places, and gives away none of them."""
-    secrets = (settings.ntfy_url, settings.ntfy_token, settings.webhook_url, settings.mqtt_url)
-    return hashlib.sha256(repr([*map(secret_text, secrets), settings.ca_path]).encode()).hexdigest()[:6]
+    link = MqttLink(receivers.mqtt, receivers.ca_file)
+    with Background([link.broker.run]):
+        yield http_channels(receivers) | {"mqtt": link}
 
 
-def send_test_alerts(settings: Settings) -> Iterator[Trial]:
+def send_test_alerts(receivers: Receivers) -> Iterator[Trial]:
     alert = Alert(
         id=uuid.uuid4().hex,
         kind="test",
@@ -70,7 +63,7 @@ def send_test_alerts(settings: Settings) -> Iterator[Trial]:
         title="Grow Narrator: a test",
     )
     notice = Notice(alert, "This is only a test. Alerts about your plants will arrive in the same way.")
-    with open_channels(settings) as channels:
+    with open_channels(receivers) as channels:
         for name, channel in channels.items():
             yield _trial(name, channel, notice)
 

@@ -66,18 +66,18 @@ class Courier:
         outdated = [
             one for one in waiting if one.camera_id == delivered.camera_id and one.kind == _OUTDATES.get(delivered.kind)
         ]
-        self._tent.alerts.strike_off([delivered, *outdated], self.name)
+        self._tent.history.alerts.strike_off([delivered, *outdated], self.name)
         return [one for one in waiting if one not in outdated]
 
     def _owed(self) -> list[Alert]:
-        return self._tent.alerts.due(self.name, time.time())
+        return self._tent.history.alerts.due(self.name, time.time())
 
     def _owed_ids(self) -> set[str]:
         return {alert.id for alert in self._owed()}
 
     def _notice(self, alert: Alert) -> Notice:
         """An alert does not wait for the language model, which may be busy, downloading or broken."""
-        reading, jpeg = self._tent.worded(self._tent.history.reading(alert.reading_id)), None
+        reading, jpeg = self._tent.narrations.without_waiting(self._tent.history.readings.get(alert.reading_id)), None
         with suppress(InputError):
             jpeg = self._tent.pictures.jpeg(reading.id, "marked")
         return Notice(alert, reading.narration.text if reading.narration else "", reading.verdict, jpeg)

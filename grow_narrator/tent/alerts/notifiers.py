@@ -9,8 +9,7 @@ from typing import Any
 import httpx
 
 from grow_narrator.host.errors import NetworkError, RefusedError
-from grow_narrator.host.lan import require_lan
-from grow_narrator.host.tls import connection_failure, trusting
+from grow_narrator.host.network import connection_failure, require_lan, trusting
 from grow_narrator.tent.records import Alert
 from grow_narrator.verdicts.verdict import Verdict
 

@@ -10,7 +10,7 @@ from PIL import Image
 
 from grow_narrator.host.errors import ModelError, PackError
 from grow_narrator.tent.cameras import CameraSettings
-from grow_narrator.tent.shadow import shadow_record
+from grow_narrator.tent.shadow import likeliest_classes
 from grow_narrator.tent.store.frames import KEPT_SIDE, as_jpeg
 from grow_narrator.verdicts.verdict import Reason
 from grow_narrator.vision.camera.light import is_dark
@@ -42,7 +42,7 @@ class Measured:
     fingerprint: int = 0
     """Of the pixels, since a frozen camera may still stamp each file anew."""
     jpeg: bytes | None = None
-    shadow: str | None = None
+    shadow: dict[str, float] | None = None
     runtime: str | None = None
 
 
@@ -65,6 +65,6 @@ def measure_frame(frame: Frame, settings: CameraSettings, chain: PhotoChain) -> 
         picture.info["original_size"],
         zlib.crc32(picture.tobytes()),
         as_jpeg(picture),
-        shadow_record(shadow.scores[0]) if shadow else None,
+        likeliest_classes(shadow.scores[0]) if shadow else None,
         chain.backbone.model.runtime if isinstance(look, Look) else None,
     )

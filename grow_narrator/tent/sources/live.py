@@ -8,10 +8,10 @@ from urllib.parse import unquote, urlsplit
 import httpx
 
 from grow_narrator.host.errors import CameraError, NetworkError
-from grow_narrator.host.lan import require_lan
+from grow_narrator.host.network import require_lan
 from grow_narrator.tent.cameras import CameraSettings
+from grow_narrator.tent.records import now
 from grow_narrator.tent.sources.frames import MAX_FRAME_BYTES, Frame
-from grow_narrator.tent.store.readings import now
 
 TIMEOUT_SECONDS = 20
 _NEXT_STEP = "Check its power, address and password."

@@ -5,8 +5,10 @@ import sqlite3
 import uuid
 from collections.abc import Sequence
 
-from grow_narrator.tent.records import Alert, AlertKind
-from grow_narrator.tent.store.readings import History, now
+from grow_narrator.tent.records import Alert, AlertKind, now
+from grow_narrator.tent.store.cameras import CameraStore
+from grow_narrator.tent.store.database import Database
+from grow_narrator.tent.store.events import EventStore
 
 _TITLES: dict[AlertKind, str] = {
     "opened": "worth your eyes",
@@ -23,18 +25,19 @@ _ALERTS = (
 )
 
 
-class Alerts:
-    def __init__(self, history: History) -> None:
-        self._history = history
-        self._database = history.database
+class AlertStore:
+    def __init__(self, database: Database, cameras: CameraStore, events: EventStore) -> None:
+        self._database = database
+        self._cameras = cameras
+        self._events = events
 
     def record(self, kind: AlertKind, camera_id: int, reading_id: int, channels: Sequence[str]) -> None:
         alert_id = uuid.uuid4().hex
         self._database.insert("alerts", id=alert_id, kind=kind, camera=camera_id, reading=reading_id)
         for channel in channels:
             self._database.insert("outbox", alert=alert_id, channel=channel)
-        if channels and not self._history.cameras.get(camera_id).state.is_snoozed(now().timestamp()):
-            self._history.events.announce("alert", camera_id, reading_id, self.of_reading(reading_id)[-1].title)
+        if channels and not self._cameras.get(camera_id).state.is_snoozed(now().timestamp()):
+            self._events.announce("alert", camera_id, reading_id, self.of_reading(reading_id)[-1].title)
 
     def of_reading(self, reading_id: int) -> list[Alert]:
         rows = self._database.all(f"{_ALERTS} WHERE reading = ? ORDER BY alerts.rowid", reading_id)
@@ -49,7 +52,7 @@ class Alerts:
     def due(self, channel: str, time: float) -> list[Alert]:
         """Those that no snooze holds back."""
         alerts = self.undelivered(channel)
-        snoozed = {one.id for one in self._history.cameras.all() if one.state.is_snoozed(time)} if alerts else ()
+        snoozed = {one.id for one in self._cameras.all() if one.state.is_snoozed(time)} if alerts else ()
         return [alert for alert in alerts if alert.camera_id not in snoozed]
 
     def channels_owed(self) -> list[str]:

@@ -4,14 +4,15 @@ import sqlite3
 
 from grow_narrator.host.errors import InputError, NotFoundError, did_you_mean
 from grow_narrator.tent.cameras import ARCHIVE, Camera, CameraSettings, CameraState, as_spelt
+from grow_narrator.tent.records import now
 from grow_narrator.tent.store.database import Database
-from grow_narrator.tent.store.events import Events
+from grow_narrator.tent.store.events import EventStore
 
 MAX_CAMERAS = 256
 
 
 class CameraStore:
-    def __init__(self, database: Database, events: Events) -> None:
+    def __init__(self, database: Database, events: EventStore) -> None:
         self._database = database
         self._events = events
 
@@ -71,6 +72,11 @@ class CameraStore:
 
     def removed(self) -> list[int]:
         return [row[0] for row in self._database.all("SELECT id FROM cameras WHERE removed")]
+
+    def add_note(self, camera_id: int, note: str) -> None:
+        """Record what the grower did or said."""
+        self._database.insert("notes", camera=camera_id, time=now().isoformat(), note=note)
+        self._events.announce("camera", camera_id)
 
     def save_state(self, camera: Camera) -> None:
         self._database.all("UPDATE cameras SET state = ? WHERE id = ?", camera.state.model_dump_json(), camera.id)

@@ -12,6 +12,7 @@ from filelock import FileLock
 
 from grow_narrator.host.errors import HistoryError
 
+HISTORY_FILE, FRAMES_FOLDER = "history.sqlite", "frames"
 BUSY_SECONDS = 5
 MIGRATIONS = sorted(Path(__file__).with_name("migrations").glob("*.sql"))
 
@@ -46,6 +47,11 @@ class Database:
         sql = f"INSERT INTO {table} ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"
         with self._translated():
             return self._connection().execute(sql, tuple(row.values())).lastrowid or 0
+
+    def damage(self) -> str | None:
+        """What SQLite finds wrong with the file, if anything."""
+        report: str = self.one("PRAGMA quick_check")[0]
+        return None if report == "ok" else report
 
     @contextmanager
     def transaction(self) -> Iterator[None]:

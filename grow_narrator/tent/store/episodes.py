@@ -3,12 +3,14 @@
 import json
 import sqlite3
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
 from grow_narrator.host.errors import NotFoundError
 from grow_narrator.tent.records import AlertKind, Episode
-from grow_narrator.tent.store.readings import History
+from grow_narrator.tent.store.database import Database
+from grow_narrator.tent.store.readings import ReadingStore
 
 Kind = Literal["plant", "fault"]
 
@@ -19,15 +21,23 @@ _EPISODES = (
 )
 
 
-class Episodes:
-    def __init__(self, history: History) -> None:
-        self._history = history
-        self._database = history.database
+@dataclass(frozen=True)
+class OpenEpisode:
+    id: int
+    problems: list[str]
+    """The changes, conditions or faults that have raised an alert so far."""
+    peak_reading_id: int
 
-    def open_one(self, camera_id: int, kind: Kind) -> sqlite3.Row | None:
+
+class EpisodeStore:
+    def __init__(self, database: Database, readings: ReadingStore) -> None:
+        self._database = database
+        self._readings = readings
+
+    def open_one(self, camera_id: int, kind: Kind) -> OpenEpisode | None:
         sql = "SELECT * FROM episodes WHERE camera = ? AND kind = ? AND closed IS NULL"
-        row: sqlite3.Row | None = self._database.one(sql, camera_id, kind)
-        return row
+        row = self._database.one(sql, camera_id, kind)
+        return OpenEpisode(row["id"], json.loads(row["problems"]), row["peak_reading"]) if row else None
 
     def follow(
         self, camera_id: int, kind: Kind, problems: Sequence[str], reading_id: int, time: datetime, strength: float = 0
@@ -36,7 +46,9 @@ class Episodes:
         current = self.open_one(camera_id, kind)
         if not problems:
             self.close(camera_id, kind, time)
-            return None if not current else "cleared" if kind == "plant" else "fault_cleared"
+            if not current:
+                return None
+            return "cleared" if kind == "plant" else "fault_cleared"
         alert: AlertKind | None = None
         if not current:
             episode_id = self._database.insert(
@@ -50,7 +62,7 @@ class Episodes:
             )
             alert = "opened" if kind == "plant" else "fault"
         else:
-            episode_id, known = current["id"], json.loads(current["problems"])
+            episode_id, known = current.id, current.problems
             if kind == "plant" and (new := [problem for problem in problems if problem not in known]):
                 self._database.all("UPDATE episodes SET problems = ? WHERE id = ?", json.dumps(known + new), episode_id)
                 alert = "widened"
@@ -63,18 +75,22 @@ class Episodes:
         sql = "UPDATE episodes SET closed = ? WHERE camera = ? AND kind = ? AND closed IS NULL"
         self._database.all(sql, time.isoformat(), camera_id, kind)
 
+    def reopen(self, episode_id: int) -> None:
+        self._database.all("UPDATE episodes SET closed = NULL WHERE id = ?", episode_id)
+
     def get(self, episode_id: int) -> Episode:
         row = self._database.one(f"{_EPISODES} WHERE episodes.id = ?", episode_id)
         if not row:
             raise NotFoundError(f"There is no episode {episode_id}", "See `narrator history --episodes`.")
         return self._episode(row)
 
-    def latest(self, camera_id: int | None = None, limit: int = 50) -> list[Episode]:
+    def latest(self, camera_id: int | None = None, limit: int | None = 50) -> list[Episode]:
+        """Newest first."""
         sql = f"{_EPISODES} WHERE camera = coalesce(?, camera) ORDER BY episodes.id DESC LIMIT ?"
-        return [self._episode(row) for row in self._database.all(sql, camera_id, limit)]
+        return [self._episode(row) for row in self._database.all(sql, camera_id, limit or -1)]
 
     def _episode(self, row: sqlite3.Row) -> Episode:
-        peak = self._history.reading(row["peak_reading"])
+        peak = self._readings.get(row["peak_reading"])
         return Episode(
             id=row["id"],
             camera_id=row["camera"],

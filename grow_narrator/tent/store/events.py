@@ -1,10 +1,14 @@
-"""News of each change, which every process that shares the history can follow."""
+"""How other processes and devices follow the history: news of each change, and how far sharing has got."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
 
 from grow_narrator.tent.records import Event
 from grow_narrator.tent.store.database import Database
 
 
-class Events:
+class EventStore:
     def __init__(self, database: Database) -> None:
         self._database = database
 
@@ -23,3 +27,32 @@ class Events:
 
     def latest_id(self) -> int:
         return int(self._database.one("SELECT coalesce(max(id), 0) FROM events")[0])
+
+
+@dataclass(frozen=True)
+class UnsharedReading:
+    id: int
+    camera_id: int | None
+    taken: float
+    verdict: dict[str, Any]
+
+
+class SharingStore:
+    """The last reading that was published to a farm's broker."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def begin_after(self, reading_id: int) -> None:
+        """This does nothing if sharing has begun before."""
+        self._database.all("INSERT OR IGNORE INTO cursors VALUES ('mqtt', ?)", reading_id)
+
+    def next_batch(self) -> list[UnsharedReading]:
+        rows = self._database.all(
+            "SELECT id, camera, taken, verdict FROM readings "
+            "WHERE id > (SELECT reading FROM cursors WHERE name = 'mqtt') ORDER BY id LIMIT 500"
+        )
+        return [UnsharedReading(row["id"], row["camera"], row["taken"], json.loads(row["verdict"])) for row in rows]
+
+    def advance_to(self, reading_id: int) -> None:
+        self._database.all("UPDATE cursors SET reading = ? WHERE name = 'mqtt'", reading_id)

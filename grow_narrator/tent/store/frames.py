@@ -3,8 +3,8 @@
 import io
 import logging
 import shutil
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from PIL import Image
 
@@ -37,26 +37,34 @@ def as_jpeg(picture: Image.Image) -> bytes:
     return file.getvalue()
 
 
+@dataclass(frozen=True)
+class KeptPicture:
+    name: str
+    """Its path within the folder of frames."""
+    size: int = 0
+    """The bytes that it adds to the budget, which is none for a picture that an earlier reading already holds."""
+
+
 class FrameStore:
     def __init__(self, folder: Path, database: Database, budget_bytes: int) -> None:
         self.folder = folder
         self._database = database
         self._budget = budget_bytes
 
-    def save(self, reading_id: int, jpeg: bytes) -> dict[str, Any]:
-        """The reading's columns. The file is named by its id, so one left by a kill is overwritten by the next."""
+    def save(self, reading_id: int, jpeg: bytes) -> KeptPicture | None:
+        """The file is named by the reading's id, so that one left behind by a crash is overwritten by the next."""
         name = f"{reading_id // 1000:05d}/{reading_id}.jpg"
         try:
             with written_whole(self.folder / name, shared_as="new") as scratch:
                 scratch.write_bytes(jpeg)
         except OSError as error:
             log.warning("A frame was not kept (%s), but its verdict was.", error.strerror)
-            return {}
-        return {"frame": name, "frame_bytes": len(jpeg)}
+            return None
+        return KeptPicture(name, len(jpeg))
 
-    def read(self, name: str | None) -> bytes:
+    def read(self, picture: KeptPicture | None) -> bytes:
         try:
-            return (self.folder / (name or "none")).read_bytes()
+            return (self.folder / (picture.name if picture else "none")).read_bytes()
         except OSError:
             raise NotFoundError(
                 "This reading has no picture: it was dark, or the frame has been deleted", "Its verdict is still kept."

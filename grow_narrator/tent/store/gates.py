@@ -2,10 +2,16 @@
 
 import json
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from grow_narrator.tent.store.database import Database
-from grow_narrator.vision.camera.gate import HealthGate
+from grow_narrator.vision.camera.gate import HealthGate, Stage
 from grow_narrator.vision.camera.look import Look
+
+
+class GateSummary(NamedTuple):
+    stage: Stage
+    has_baseline: bool
 
 
 class GateStore:
@@ -14,6 +20,12 @@ class GateStore:
 
     def load(self, camera_id: int) -> HealthGate:
         return HealthGate.model_validate_json(self._database.one("SELECT gate FROM cameras WHERE id = ?", camera_id)[0])
+
+    def summary(self, camera_id: int) -> GateSummary:
+        """Much quicker than loading the whole gate."""
+        sql = "SELECT json_extract(gate, '$.stage'), json_array_length(gate, '$.baseline') FROM cameras WHERE id = ?"
+        stage, baseline_frames = self._database.one(sql, camera_id)
+        return GateSummary(stage or "vegetative", bool(baseline_frames))
 
     def save(self, camera_id: int, gate: HealthGate) -> None:
         self._database.all("UPDATE cameras SET gate = ? WHERE id = ?", gate.model_dump_json(), camera_id)

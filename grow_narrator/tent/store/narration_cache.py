@@ -1,4 +1,4 @@
-"""The store of finished narrations. It only saves time, so a store that fails is a miss and nothing more."""
+"""The cache of finished narrations. It only saves time, so any failure counts as a miss."""
 
 import logging
 import sqlite3
@@ -10,7 +10,7 @@ KEPT_ROWS = 20_000
 log = logging.getLogger(__name__)
 
 
-class NarrationStore:
+class NarrationCache:
     def __init__(self, path: Path) -> None:
         self._path = path
 

@@ -3,39 +3,45 @@
 import logging
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 
-from grow_narrator.app.settings import Settings
-from grow_narrator.host.background import Background, Job
+from grow_narrator.host.background import Background, Job, give_back_freed_memory
 from grow_narrator.host.errors import InputError, NarratorError
-from grow_narrator.host.memory import give_back_freed_memory
-from grow_narrator.tent.alerts.channels import Channel, fingerprint, http_channels
+from grow_narrator.tent.alerts.channels import Channel, http_channels, open_channels
 from grow_narrator.tent.alerts.courier import Courier, couriers
+from grow_narrator.tent.alerts.mqtt.farm_device import FarmDevice
+from grow_narrator.tent.alerts.mqtt.home_assistant import HomeAssistant
+from grow_narrator.tent.alerts.mqtt.link import MqttLink
+from grow_narrator.tent.alerts.receivers import Receivers
 from grow_narrator.tent.records import Reading, Trouble
 from grow_narrator.tent.tent import Tent
-from grow_narrator.tent.watching.lock import BEAT_SECONDS, WatchLock, WatchReport
+from grow_narrator.tent.watching.lock import BEAT_SECONDS, WATCHING, WatchLock, WatchReport
 from grow_narrator.tent.watching.watcher import Watcher
 
-WATCHING = "watching"
 TAKE_OVER_SECONDS = 0.5
 _UNWATCHED = (
     "The cameras are not being watched, and no alert is being sent. "
     "If this lasts, end the other `narrator watch` or `serve`, which may be suspended, and this one takes over."
-)
-_OTHER_SETTINGS = (
-    "The process that watches was started with other alert settings, so alerts may not go where you expect. Restart it."
 )
 
 log = logging.getLogger(__name__)
 
 
 class Duty:
-    def __init__(self, tent: Tent, on_reading: Callable[[Reading], None] = lambda _: None) -> None:
-        tent.history.cameras.all()  # An unusable home is reported as such, and not as a lock.
+    def __init__(
+        self,
+        tent: Tent,
+        receivers: Receivers,
+        inbound_jobs: Callable[[Tent, MqttLink], list[Job]],
+        on_reading: Callable[[Reading], None] = lambda _: None,
+    ) -> None:
+        """`inbound_jobs` gives the jobs that answer what arrives over a link to the MQTT broker."""
+        tent.history.cameras.all()  # An unusable home then gives its own error, and not one about the lock.
         self._tent = tent
-        self._settings = tent.narrator.settings
+        self._receivers = receivers
+        self._inbound_jobs = inbound_jobs
         self._watcher = Watcher(tent, on_reading)
-        self._lock = WatchLock(tent.narrator.home)
+        self._lock = WatchLock(tent.history.home)
         self._troubles: list[Trouble] = []
 
     @property
@@ -48,21 +54,17 @@ class Duty:
             return self._troubles
         if not self._lock.is_alive():
             return [Trouble(about=WATCHING, message=_UNWATCHED)]
-        return reported_troubles(self._lock, self._settings)
+        return self._lock.troubles_reported(self._receivers)
 
     def once(self) -> bool:
         """Read each camera now, and send what is owed. False if any of that failed."""
         if not self._lock.take():
             raise InputError("Another `narrator watch` or `serve` is watching these cameras", "Stop it first.")
         try:
-            with ExitStack() as connections:
-                channels, errands = http_channels(self._settings), {}
-                if self._settings.mqtt_url:
-                    from grow_narrator.tent.alerts.mqtt.link import brief_link
-
-                    channels["mqtt"] = link = connections.enter_context(brief_link(self._settings))
-                    if self._settings.mqtt_share_verdicts:
-                        errands["mqtt"] = link.farm_device(self._tent).catch_up
+            with open_channels(self._receivers) as channels:
+                link, errands = channels.get("mqtt"), {}
+                if isinstance(link, MqttLink) and link.options.shares_verdicts:
+                    errands["mqtt"] = FarmDevice(self._tent.history, link).catch_up
                 all_read = self._watcher.once()
                 delivering = couriers(self._tent, channels)
                 for courier in delivering:
@@ -98,39 +100,37 @@ class Duty:
             self._lock.leave()
 
     def _jobs_while_waiting(self, role: str | None) -> list[Job]:
-        if not (role and self._settings.mqtt_url and self._settings.mqtt_group):
+        """A server that does not watch still takes its share of a farm's verdicts."""
+        mqtt = self._receivers.mqtt
+        if not (role and mqtt and mqtt.group):
             return []
-        from grow_narrator.tent.alerts.mqtt.link import lasting_link
+        return self._jobs_on(MqttLink(mqtt, self._receivers.ca_file, role))
 
-        return lasting_link(self._tent, role, has_cameras=False)[1]
+    def _jobs_on(self, link: MqttLink) -> list[Job]:
+        jobs: list[Job] = [link.broker.run, *self._inbound_jobs(self._tent, link)]
+        if link.has_cameras:
+            jobs.append(HomeAssistant(self._tent, link).publish_changes)
+        if link.has_cameras and link.options.shares_verdicts:
+            jobs.append(FarmDevice(self._tent.history, link).run)
+        return jobs
 
     def _watch(self, role: str, stop: threading.Event) -> None:
-        channels, link, link_jobs = http_channels(self._settings), None, list[Job]()
-        if self._settings.mqtt_url:
-            from grow_narrator.tent.alerts.mqtt.link import lasting_link
-
-            link, link_jobs = lasting_link(self._tent, role, has_cameras=True)
-            channels["mqtt"] = link
+        channels, link, link_jobs = http_channels(self._receivers), None, list[Job]()
+        if self._receivers.mqtt:
+            channels["mqtt"] = link = MqttLink(self._receivers.mqtt, self._receivers.ca_file, role, has_cameras=True)
+            link_jobs = self._jobs_on(link)
         for message in _channel_troubles(channels, []).values():
             log.warning("%s", message)
         delivering = couriers(self._tent, channels)
         with Background([self._watcher.run, *link_jobs, *(courier.run for courier in delivering)]) as jobs:
             while not stop.is_set():
-                own = {WATCHING: jobs.trouble or self._watcher.trouble, "mqtt": link.trouble if link else None}
+                own = {WATCHING: jobs.trouble or self._watcher.trouble, "mqtt": link.broker.trouble if link else None}
                 self._report(own | _channel_troubles(channels, delivering))
                 stop.wait(BEAT_SECONDS)
 
     def _report(self, troubles: Mapping[str, str | None]) -> None:
         self._troubles = [Trouble(about=about, message=message) for about, message in troubles.items() if message]
-        self._lock.report(WatchReport(channels=fingerprint(self._settings), troubles=tuple(self._troubles)))
-
-
-def reported_troubles(lock: WatchLock, settings: Settings) -> list[Trouble]:
-    """Those of another process, which is watching now."""
-    report = lock.last_report()
-    if report.channels != fingerprint(settings):
-        return [*report.troubles, Trouble(about=WATCHING, message=_OTHER_SETTINGS)]
-    return list(report.troubles)
+        self._lock.report(WatchReport(channels=self._receivers.fingerprint, troubles=tuple(self._troubles)))
 
 
 def _channel_troubles(channels: Mapping[str, Channel], delivering: Sequence[Courier]) -> dict[str, str]:

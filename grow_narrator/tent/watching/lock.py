@@ -10,11 +10,17 @@ from pydantic import ValidationError
 
 from grow_narrator.host.errors import HistoryError
 from grow_narrator.host.files import written_whole
+from grow_narrator.tent.alerts.receivers import Receivers
 from grow_narrator.tent.records import Record, Trouble
 
 LOCK_FILE, REPORT_FILE = "watch.lock", "watching.json"
 BEAT_SECONDS = 1
 SILENT_AFTER_SECONDS = 10
+WATCHING = "watching"
+"""What a trouble is about when it concerns the watch itself, and not one channel."""
+_OTHER_SETTINGS = (
+    "The process that watches was started with other alert settings, so alerts may not go where you expect. Restart it."
+)
 
 
 class WatchReport(Record):
@@ -65,6 +71,16 @@ class WatchLock:
             return abs(time.time() - self._file.stat().st_mtime) < SILENT_AFTER_SECONDS
         except OSError:
             return False
+
+    def troubles_reported(self, receivers: Receivers) -> list[Trouble]:
+        """Those of another process, which is watching now. `receivers` are this process's own."""
+        report = self.last_report()
+        if report.channels != receivers.fingerprint:
+            return [*report.troubles, Trouble(about=WATCHING, message=_OTHER_SETTINGS)]
+        return list(report.troubles)
+
+    def troubles_with_watching(self, receivers: Receivers) -> list[str]:
+        return [one.message for one in self.troubles_reported(receivers) if one.about == WATCHING]
 
     def last_report(self) -> WatchReport:
         try:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import watchfiles
 
-from grow_narrator.host.errors import CameraError, NarratorError, NotFoundError
+from grow_narrator.host.errors import CameraError, NarratorError, NotFoundError, describe_failure
 from grow_narrator.tent.cameras import Camera, CameraSettings
 from grow_narrator.tent.records import Reading
 from grow_narrator.tent.sources.folder import SETTLE_SECONDS
@@ -43,10 +43,10 @@ class Watcher:
         """Read each camera now. False if any failed."""
         cameras = self._tent.history.cameras.all()
         results = [self._poll(camera, threading.Event()) for camera in cameras]
-        if self._tent.sources.unsettled:
+        if self._tent.intake.unsettled:
             time.sleep(SETTLE_SECONDS)
             results += [
-                self._poll(camera, threading.Event()) for camera in cameras if camera.id in self._tent.sources.unsettled
+                self._poll(camera, threading.Event()) for camera in cameras if camera.id in self._tent.intake.unsettled
             ]
         return all(results)
 
@@ -62,7 +62,7 @@ class Watcher:
                     for camera in cameras:
                         is_idle = camera.id not in running or running[camera.id].done()
                         if is_idle and (
-                            time.monotonic() >= self._due[camera.id] or camera.id in self._tent.sources.unsettled
+                            time.monotonic() >= self._due[camera.id] or camera.id in self._tent.intake.unsettled
                         ):
                             self._due[camera.id] = time.monotonic() + camera.settings.every_minutes * 60
                             running[camera.id] = pool.submit(self._poll, camera, stop)
@@ -100,8 +100,8 @@ class Watcher:
 
     def _poll(self, camera: Camera, stop: threading.Event) -> bool:
         try:
-            for reading in self._tent.sources.poll(camera.id):
-                self._on_reading(self._tent.narrated(reading))
+            for reading in self._tent.intake.poll(camera.id):
+                self._on_reading(self._tent.narrations.write_and_store(reading))
                 if stop.is_set():
                     break
         except Exception as error:  # One bad frame must not end the watch.
@@ -112,8 +112,7 @@ class Watcher:
         return True
 
     def _complain(self, camera: Camera, error: Exception) -> None:
-        is_known = isinstance(error, NarratorError)
-        cause = str(error) if is_known else f"It failed with {type(error).__name__}. See the log."
+        cause = describe_failure(error)
         if isinstance(error, CameraError | NotFoundError):
             self._own_failures.pop(camera.id, None)
         else:
@@ -121,4 +120,4 @@ class Watcher:
             self._due[camera.id] = min(self._due.get(camera.id, 0), time.monotonic() + RETRY_SECONDS)
         if self._complaints.get(camera.id) != cause:
             self._complaints[camera.id] = cause
-            log.warning("%s: %s", camera.name, cause, exc_info=not is_known)
+            log.warning("%s: %s", camera.name, cause, exc_info=not isinstance(error, NarratorError))

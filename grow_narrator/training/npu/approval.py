@@ -10,7 +10,7 @@ from grow_narrator.host.files import write_text
 from grow_narrator.host.npu import is_rk3588
 from grow_narrator.host.photo_files import photos_under
 from grow_narrator.training.npu import toolkit
-from grow_narrator.training.npu.parity import PHOTOS_FOR_A_PASS, Subject, compare, shortfalls
+from grow_narrator.training.npu.parity import PHOTOS_FOR_A_PASS, ModelUnderTest, compare, shortfalls
 from grow_narrator.training.packs.features import Progress, no_progress
 from grow_narrator.vision.runtimes import ImageModel, NpuModel, Parity, Precision, digest_of
 
@@ -25,19 +25,19 @@ def shuffled_photos(folders: Sequence[Path]) -> list[Path]:
     return photos
 
 
-def convert(subject: Subject, calibrate_on: Path | None) -> Path:
+def convert(tested: ModelUnderTest, calibrate_on: Path | None) -> Path:
     if calibrate_on:
         return toolkit.convert(
-            subject.recipe, "int8", subject.inputs(shuffled_photos([calibrate_on])[-CALIBRATION_PHOTOS:])
+            tested.recipe, "int8", tested.inputs(shuffled_photos([calibrate_on])[-CALIBRATION_PHOTOS:])
         )
-    return toolkit.convert(subject.recipe)
+    return toolkit.convert(tested.recipe)
 
 
 def check_parity(
-    subject: Subject, photos: list[Path], count: int, precision: Precision, progress: Progress = no_progress
+    tested: ModelUnderTest, photos: list[Path], count: int, precision: Precision, progress: Progress = no_progress
 ) -> tuple[Parity, list[str]]:
     """The record, and why it is no pass. A clean run on too few photos is no pass, but takes none away."""
-    recipe, converted = subject.recipe, subject.recipe.converted(precision)
+    recipe, converted = tested.recipe, tested.recipe.converted(precision)
     if not converted.exists():
         raise InputError(f"There is no {converted}", "Run `narrator pack convert` on an x86-64 machine first.")
     with ExitStack() as stack:
@@ -45,9 +45,9 @@ def check_parity(
         if on_board := is_rk3588():
             model = stack.enter_context(closing(NpuModel(recipe, precision)))
         else:
-            calibration = subject.inputs(photos[-CALIBRATION_PHOTOS:]) if precision == "int8" else []
+            calibration = tested.inputs(photos[-CALIBRATION_PHOTOS:]) if precision == "int8" else []
             model = stack.enter_context(toolkit.simulated(recipe, precision, calibration))
-        reference, candidate = subject.observer(subject.float_model()), subject.observer(model)
+        reference, candidate = tested.observer(tested.float_model()), tested.observer(model)
         figures = compare(reference, candidate, progress(photos[:count], "Comparing"))
     faults, too_few = shortfalls(figures), figures["photos"] < PHOTOS_FOR_A_PASS
     where = "npu" if on_board else "simulator"
@@ -56,4 +56,6 @@ def check_parity(
     )
     if faults or not too_few:
         write_text(converted.with_suffix(".json"), record.model_dump_json(indent=2))
-    return record, faults + [f"a pass takes {PHOTOS_FOR_A_PASS} readable photos"] * too_few
+    if too_few:
+        faults.append(f"a pass takes {PHOTOS_FOR_A_PASS} readable photos")
+    return record, faults

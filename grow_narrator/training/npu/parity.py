@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 
-from grow_narrator.app.narrator import Narrator
 from grow_narrator.host.errors import InputError, PhotoError
 from grow_narrator.host.vectors import Floats, cosine
 from grow_narrator.verdicts.ladder import HEALTHY
@@ -52,7 +51,7 @@ class _Recorder:
 
 
 @dataclass(frozen=True)
-class _With(Runtimes):
+class _RuntimesWithOneReplaced(Runtimes):
     """Puts one model in the place of one recipe's."""
 
     name: str = ""
@@ -62,12 +61,12 @@ class _With(Runtimes):
         return self.model if self.model and recipe.name == self.name else super().open(recipe)
 
 
-class Subject:
+class ModelUnderTest:
     """The backbone with all the heads on it, or one crop's imported classifier."""
 
-    def __init__(self, narrator: Narrator, crop: str | None = None) -> None:
-        self._narrator = narrator
-        self._folder = narrator.pack_folders.get(narrator.chain.known_crop(crop)) if crop else None
+    def __init__(self, chain: PhotoChain, crop: str | None = None) -> None:
+        self._chain = chain
+        self._folder = chain.pack_folders.get(chain.known_crop(crop)) if crop else None
         self._card = Card.read(self._folder) if self._folder else None
         if crop and not (self._card and self._card.kind == "onnx"):
             raise InputError(
@@ -76,7 +75,7 @@ class Subject:
         self.recipe = classifier_recipe(self._card, self._folder) if self._card and self._folder else backbone_recipe()
 
     def float_model(self) -> ImageModel:
-        return CpuModel(self.recipe, self._narrator.settings.threads)
+        return CpuModel(self.recipe, self._chain.runtimes.threads)
 
     def inputs(self, photos: Iterable[Path]) -> list[Pixels]:
         """What the model is fed for these photos, to calibrate int8 on."""
@@ -85,9 +84,9 @@ class Subject:
         return [np.ascontiguousarray(recorder.input) for photo in photos if observe(photo)]
 
     def observer(self, model: ImageModel, chain_class: type[PhotoChain] = PhotoChain) -> Observer:
-        narrator, card, recorder = self._narrator, self._card, _Recorder(model)
-        runtimes = _With(narrator.settings.threads, name=self.recipe.name, model=recorder)
-        chain = chain_class(narrator.pack_folders, narrator.catalogue, runtimes, narrator.settings.lean)
+        usual, card, recorder = self._chain, self._card, _Recorder(model)
+        runtimes = _RuntimesWithOneReplaced(usual.runtimes.threads, name=self.recipe.name, model=recorder)
+        chain = chain_class(usual.pack_folders, usual.catalogue, runtimes, usual.lean)
         classifier = OnnxSpecialist(card, self._folder, runtimes) if card and self._folder else None
 
         def observe(photo: Path) -> Observation | None:
@@ -98,7 +97,7 @@ class Subject:
             if card and classifier:
                 opinion = classifier(picture)
                 well = opinion.scores.get(HEALTHY, 0)
-                verdict = judge(card, [opinion], narrator.catalogue)
+                verdict = judge(card, [opinion], chain.catalogue)
                 return Observation(recorder.output, {"healthy": (well, well >= card.ladder.healthy_from)}, verdict)
             view = chain.look(picture)
             if not (scores := view.scores):

@@ -11,7 +11,7 @@ from grow_narrator.training.packs.datasets import read_manifest
 from grow_narrator.training.packs.features import extract
 from grow_narrator.training.packs.shipped_figures import ShippedFigures
 from grow_narrator.training.packs.shipped_gates import cannabis_details, has_known_subject, train_gates
-from grow_narrator.training.packs.training import train_pack
+from grow_narrator.training.packs.trainer import train_pack
 from grow_narrator.vision.backbone import Backbone
 from grow_narrator.vision.pack_cards import SHIPPED_PACKS, Source
 from grow_narrator.vision.runtimes import Runtimes

@@ -15,7 +15,7 @@ from grow_narrator.training.packs.features import Features
 from grow_narrator.training.packs.fitting import HeadRecipe, fit_head
 from grow_narrator.training.packs.scoring import Outcome, mean_figures, share
 from grow_narrator.training.packs.shipped_gates import TEST_ONLY_SOURCE, subject_of
-from grow_narrator.training.packs.training import SEEDS, TrainedPack, label_indices, outcome
+from grow_narrator.training.packs.trainer import SEEDS, TrainedPack, label_indices, outcome
 from grow_narrator.verdicts.ladder import HEALTHY
 from grow_narrator.verdicts.verdict import Verdict
 from grow_narrator.vision.decode import decode

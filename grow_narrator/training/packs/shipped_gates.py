@@ -9,7 +9,7 @@ from grow_narrator.host.user_text import read_text
 from grow_narrator.training.packs.datasets import Sample
 from grow_narrator.training.packs.features import Features
 from grow_narrator.training.packs.fitting import HeadRecipe, fit_head
-from grow_narrator.training.packs.training import SEEDS, hold_out, label_indices, write_tensors
+from grow_narrator.training.packs.trainer import SEEDS, hold_out, label_indices, write_tensors
 from grow_narrator.vision.heads import Head
 from grow_narrator.vision.photo import gates
 

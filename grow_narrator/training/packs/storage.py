@@ -11,7 +11,7 @@ from grow_narrator.host.errors import PackError
 from grow_narrator.vision.pack_cards import CARD_FILE, Card, pack_folders
 
 
-class Shelf:
+class PackStorage:
     def __init__(self, home: Path) -> None:
         self._home = home
 

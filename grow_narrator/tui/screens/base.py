@@ -1,16 +1,17 @@
 """What every screen shares: the way to the server, and turning its refusals into messages."""
 
 from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING, Any, ClassVar, cast
+from typing import TYPE_CHECKING, Any, ClassVar
 
+from textual import getters
 from textual.binding import BindingType
 from textual.screen import Screen
 
+from grow_narrator.tui.connected_app import ConnectedApp
 from grow_narrator.tui.picture import Picture
-from grow_narrator.tui.problem import Problem
+from grow_narrator.tui.wording import TuiError
 
 if TYPE_CHECKING:
-    from grow_narrator.tui.app import NarratorApp
     from grow_narrator.tui.client import Client
 
 Job = Callable[["Client"], Awaitable[Any]]
@@ -19,29 +20,25 @@ Job = Callable[["Client"], Awaitable[Any]]
 class Page(Screen[None]):
     BINDINGS: ClassVar[list[BindingType]] = [("escape", "back", "Back")]
 
-    @property
-    def narrator(self) -> "NarratorApp":
-        return cast("NarratorApp", self.app)
+    app = getters.app(ConnectedApp)
 
     def attempt(self, job: Job, group: str | None = None) -> None:
         """In the background. A newer job of the same `group` replaces this one."""
 
         async def run() -> None:
             try:
-                await job(await self.narrator.client())
-            except Problem as problem:
-                self.failed(str(problem))
+                await job(await self.app.client())
+            except TuiError as error:
+                self.failed(str(error))
 
         self.run_worker(run, group=group or "any", exclusive=bool(group))  # type: ignore[arg-type]
 
     def failed(self, message: str) -> None:
-        self.narrator.tell(message, "error")
+        self.app.tell(message, "error")
 
     def show_frame(self, picture: Picture, reading_id: int, title: str, view: str = "marked") -> None:
         async def fetch() -> bytes:
-            return await (await self.narrator.client()).fetch(
-                "GET", f"readings/{reading_id}/frame", params={"view": view}
-            )
+            return await (await self.app.client()).fetch("GET", f"readings/{reading_id}/frame", params={"view": view})
 
         picture.load(fetch, title)
 

@@ -7,9 +7,8 @@ from textual.app import ComposeResult
 from textual.widgets import Button, Footer, Input, Static
 
 from grow_narrator.tui.picture import Picture
-from grow_narrator.tui.problem import Problem
 from grow_narrator.tui.screens.form import Form, field
-from grow_narrator.tui.wording import Json, plain
+from grow_narrator.tui.wording import Json, TuiError, plain
 
 if TYPE_CHECKING:
     from grow_narrator.tui.client import Client
@@ -47,8 +46,8 @@ class CameraForm(Form):
         """Not while typing: half an address is someone else's, and would be sent the password."""
         try:
             wanted = self._settings() | {"name": "preview"}
-        except Problem as problem:
-            self.failed(str(problem))
+        except TuiError as error:
+            self.failed(str(error))
             return
         self.say("")
         if "source" in wanted and wanted != self._previewed:
@@ -62,9 +61,9 @@ class CameraForm(Form):
                 await client.send(f"cameras/{self._camera['id']}", self._settings(), "PATCH")
             else:
                 if not self.value("name") or not self.value("source"):
-                    raise Problem("A camera needs a name and a source.")
+                    raise TuiError("A camera needs a name and a source.")
                 await client.send("cameras", self._settings())
-            self.narrator.refresh_soon()
+            self.app.refresh_soon()
             self.action_back()
 
         self.attempt(save, "save")
@@ -77,7 +76,7 @@ class CameraForm(Form):
 
     def _preview(self) -> None:
         async def fetch() -> bytes:
-            return await (await self.narrator.client()).fetch("POST", "cameras/preview", json=self._previewed)
+            return await (await self.app.client()).fetch("POST", "cameras/preview", json=self._previewed)
 
         self.query_one(Picture).load(fetch, "Preview")
 
@@ -100,5 +99,5 @@ class CameraForm(Form):
                     zip(("left", "top", "right", "bottom"), map(float, region.split(",")), strict=True)
                 )
         except ValueError:
-            raise Problem("Minutes and rotation are numbers, and a region is four, such as 0.1,0,0.9,0.8.") from None
+            raise TuiError("Minutes and rotation are numbers, and a region is four, such as 0.1,0,0.9,0.8.") from None
         return settings

@@ -13,8 +13,6 @@ from grow_narrator.tui.wording import Json, plain
 if TYPE_CHECKING:
     from grow_narrator.tui.client import Client
 
-SUGGESTIONS = ("What should I do?", "Is it getting better?", "How sure are you?", "Is it urgent?")
-
 
 class Chat(Page):
     AUTO_FOCUS = "Input"
@@ -30,16 +28,22 @@ class Chat(Page):
     def compose(self) -> ComposeResult:
         yield Static(plain(f"Chat about {self._about}", "bold"), id="heading")
         yield VerticalScroll(id="log", can_focus=False)
-        yield OptionList(*SUGGESTIONS, id="suggestions", compact=True)
+        yield OptionList(id="suggestions", compact=True)
         yield Input(placeholder="Type a question, or press ↑ to pick one")
         yield Footer(compact=True, show_command_palette=False)
+
+    def on_mount(self) -> None:
+        async def suggest(_: "Client") -> None:
+            self.query_one(OptionList).add_options(map(plain, self.app.labels["suggested_questions"])).highlighted = 0
+
+        self.attempt(suggest)
 
     def action_suggestions(self) -> None:
         self.query_one(OptionList).focus()
 
     async def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         self.query_one(Input).focus()
-        await self._ask(SUGGESTIONS[event.option_index])
+        await self._ask(self.app.labels["suggested_questions"][event.option_index])
 
     async def on_input_submitted(self, event: Input.Submitted) -> None:
         if event.value.strip():

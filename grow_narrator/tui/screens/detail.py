@@ -12,7 +12,7 @@ from textual.widgets import ContentSwitcher, Footer, Static
 
 from grow_narrator.tui.picture import Picture
 from grow_narrator.tui.screens.subject import SubjectPage
-from grow_narrator.tui.wording import Json, freshness, is_flagged, plain, status_line, steps_of, strip, when
+from grow_narrator.tui.wording import Json, freshness, plain, status_line, strip, when
 
 if TYPE_CHECKING:
     from grow_narrator.tui.client import Client
@@ -47,7 +47,7 @@ class Detail(SubjectPage):
 
     @property
     def camera(self) -> Json | None:
-        return next((one for one in self.narrator.cameras or () if one["id"] == self._camera_id), None)
+        return next((one for one in self.app.cameras or () if one["id"] == self._camera_id), None)
 
     @property
     def reading(self) -> Json | None:
@@ -94,6 +94,7 @@ class Detail(SubjectPage):
             for key, title in _TABS.items()
         )
         self.query_one("#tabs", Static).update(" ".join(tabs))
+        self._show_steps()
 
     def action_heat(self) -> None:
         self.heat = not self.heat
@@ -149,15 +150,10 @@ class Detail(SubjectPage):
         else:
             age = plain(f" PAST: {when(shown['time'])} ", "reverse") if camera else plain("")
         name = plain(camera["name"] if camera else "Photo", "bold")
-        if self.narrator.trouble and standing:
+        if self.app.trouble and standing:
             age = plain(" OUT OF DATE ", "bold reverse")
-        self.query_one("#heading", Static).update(
-            Content("  ").join([name, status_line(verdict, shown["summary"]), age])
-        )
-        steps = steps_of(verdict, camera is not None and camera["kind"] != "posted")
-        self.query_one("#steps", Static).update(
-            Content("\n").join(Content.assemble(plain(f"{step:<23}", "bold"), plain(said)) for step, said in steps)
-        )
+        self.query_one("#heading", Static).update(Content("  ").join([name, status_line(shown), age]))
+        self._show_steps()
         given = {name: value for name, value in verdict.items() if value not in (None, False, [], {})}
         self.query_one("#json", Static).update(plain(json.dumps(given, indent=2, ensure_ascii=False)))
         self._show_narration(standing["narration"] if standing else (shown["narration"] or {}).get("text", ""))
@@ -169,17 +165,31 @@ class Detail(SubjectPage):
         self._show_timeline()
         self.refresh_bindings()
 
+    def _show_steps(self) -> None:
+        """They are fetched only while their tab is open."""
+        if self.query_one(ContentSwitcher).current != "steps":
+            return
+        reading = self._photo if self.place is None else self.reading
+        path = f"readings/{reading['id']}/steps" if reading else f"cameras/{self._camera_id}/steps"
+
+        async def load(client: "Client") -> None:
+            steps = await client.get(path)
+            lines = (Content.assemble(plain(f"{step['name']:<23}", "bold"), plain(step["outcome"])) for step in steps)
+            self.query_one("#steps", Static).update(Content("\n").join(lines))
+
+        self.attempt(load, "steps")
+
     def _show_pictures(self, reading: Json | None) -> None:
         view = "heat" if self.heat and reading and reading["has_heat_map"] else "marked"
         if self._pictured == (reading and reading["id"], view):
             return
         self._pictured = (reading and reading["id"], view)
         frame, usual = self.query_one("#frame", Picture), self.query_one("#usual", Picture)
-        usual.display = bool(reading and is_flagged(reading["verdict"]) and reading["usual_id"])
+        usual.display = bool(reading and reading["is_flagged"] and reading["usual_id"])
         if not reading:
             frame.say("No frame yet")
             return
-        self.show_frame(frame, reading["id"], when(reading["time"]) + " · heat map" * (view == "heat"), view)
+        self.show_frame(frame, reading["id"], when(reading["time"]) + (" · heat map" if view == "heat" else ""), view)
         if usual.display:
             self.show_frame(usual, reading["usual_id"], "When it looked well")
 

@@ -10,10 +10,9 @@ from textual.widgets import DirectoryTree, Footer, Input, Static
 
 from grow_narrator.host.folders import user_path
 from grow_narrator.host.photo_files import SUFFIXES
-from grow_narrator.tui.problem import Problem
 from grow_narrator.tui.screens.detail import Detail
 from grow_narrator.tui.screens.form import Form, field
-from grow_narrator.tui.wording import plain
+from grow_narrator.tui.wording import TuiError, plain
 
 if TYPE_CHECKING:
     from grow_narrator.tui.client import Client
@@ -71,4 +70,4 @@ def _read(typed: str) -> bytes:
         with user_path(typed).open("rb") as file:
             return file.read(MAX_BYTES + 1)  # The server refuses it, and states its limit.
     except (OSError, ValueError) as error:
-        raise Problem(f"Cannot read {typed}: {getattr(error, 'strerror', error)}.") from error
+        raise TuiError(f"Cannot read {typed}: {getattr(error, 'strerror', error)}.") from error

@@ -11,7 +11,7 @@ from textual.widgets import Static
 
 from grow_narrator.tui.picture import Picture
 from grow_narrator.tui.screens.subject import SubjectPage
-from grow_narrator.tui.wording import Json, freshness, is_flagged, plain, status_line, strip, when
+from grow_narrator.tui.wording import Json, freshness, plain, status_line, strip, when
 
 _WELCOME = """\
 [b]Welcome.[/b] There are no cameras yet. Press a key, or click:
@@ -42,16 +42,17 @@ class Card(Static, can_focus=True):
     def show(self, camera: Json) -> None:
         self.camera = camera
         self.border_title = plain(camera["name"], "bold")
-        marks = [camera["crop"], camera["stage"].replace("_", " ") * (camera["stage"] != "vegetative")]
+        marks = [camera["crop"], None if camera["stage"] == "vegetative" else camera["stage"].replace("_", " ")]
         self.border_subtitle = plain(" · ".join(filter(None, [*marks, camera["snoozed_until"] and "snoozed"])))
         self.set_class(_needs_attention(camera), "urgent")
         needs_baseline = (
-            not camera["confirmed"] and camera["kind"] != "posted" and camera["verdict"]["status"] == "learning"
+            camera["has_own_gate"] and not camera["confirmed"] and camera["verdict"]["status"] == "learning"
         )
-        hint = plain("  press c once they look well" * needs_baseline, "italic")
-        top = Content.assemble(status_line(camera["verdict"], camera["summary"]), "  ", freshness(camera), hint)
+        hint = plain("  press c once they look well" if needs_baseline else "", "italic")
+        top = Content.assemble(status_line(camera), "  ", freshness(camera), hint)
         narration = plain(camera["narration"], "$text-muted" if camera["stale"] else "")
-        self.update(Content("\n").join([top, narration, *[strip(camera["recent"])] * bool(camera["recent"])]))
+        lines = [top, narration, strip(camera["recent"])] if camera["recent"] else [top, narration]
+        self.update(Content("\n").join(lines))
 
     async def on_click(self, event: Click) -> None:
         if event.chain > 1:
@@ -84,7 +85,7 @@ class Overview(SubjectPage):
 
     @property
     def camera(self) -> Json | None:
-        return next((one for one in self.narrator.cameras or () if one["id"] == self._selected), None)
+        return next((one for one in self.app.cameras or () if one["id"] == self._selected), None)
 
     def action_back(self) -> None:
         """There is nothing behind this screen."""
@@ -117,12 +118,14 @@ class Overview(SubjectPage):
         self.call_later(self._show_cameras)
 
     async def _show_cameras(self) -> None:
-        app, holder = self.narrator, self.query_one("#cards")
+        app, holder = self.app, self.query_one("#cards")
         cameras = app.cameras or []
         flagged = sum(map(_needs_attention, cameras))
-        news = [f"{flagged} of {len(cameras)} cameras flagged"] * bool(flagged) + [
-            f"{app.to_review} to review (r)"
-        ] * bool(app.to_review)
+        news = []
+        if flagged:
+            news.append(f"{flagged} of {len(cameras)} cameras flagged")
+        if app.to_review:
+            news.append(f"{app.to_review} to review (r)")
         self.query_one("#heading", Static).update(self._heading(" · ".join(news)))
         troubles = self.query_one("#troubles", Static)
         troubles.display = bool(app.watch_troubles)
@@ -145,7 +148,7 @@ class Overview(SubjectPage):
         self.refresh_bindings()
 
     def _heading(self, news: str) -> Content:
-        trouble = self.narrator.trouble
+        trouble = self.app.trouble
         rest = plain(f" OUT OF DATE: {trouble} ", "bold reverse") if trouble else plain(news)
         return Content.assemble(plain("Grow Narrator  ", "bold"), rest)
 
@@ -163,7 +166,7 @@ class Overview(SubjectPage):
 
 
 def _needs_attention(camera: Json) -> bool:
-    return is_flagged(camera["verdict"]) or bool(camera["fault"])
+    return bool(camera["is_flagged"] or camera["fault"])
 
 
 def _model_line(model: Json) -> Content:

@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING
 from textual.app import ComposeResult
 from textual.widgets import Button, Footer, ProgressBar, Static
 
-from grow_narrator.tui.problem import Problem
 from grow_narrator.tui.screens.form import Form, field
-from grow_narrator.tui.wording import plain
+from grow_narrator.tui.wording import TuiError, plain
 
 if TYPE_CHECKING:
     from grow_narrator.tui.client import Client
@@ -31,7 +30,7 @@ class ReplayForm(Form):
 
     async def _replay(self, client: "Client") -> None:
         if not (typed := self.path("folder")):
-            raise Problem("Give the folder that holds the frames.")
+            raise TuiError("Give the folder that holds the frames.")
         folder, bar, skipped = Path(typed), self.query_one(ProgressBar), 0
         request = {
             "folder": typed if typed.startswith("~") else str(folder.absolute()),
@@ -40,9 +39,11 @@ class ReplayForm(Form):
             "healthy_until": self.value("until") or None,
         }
         async for line in client.lines("replays", request):
-            bar.display, skipped = True, skipped + ("skipped" in line)
+            if "skipped" in line:
+                skipped += 1
+            bar.display = True
             bar.update(total=line["of"], progress=line["frame"])
             self.say(f"Frame {line['frame']} of {line['of']}. Esc stops, and a later replay carries on from there.")
-        self.narrator.tell("The replay is done." + f" {skipped} damaged files were left out." * bool(skipped))
-        self.narrator.refresh_soon()
+        self.app.tell("The replay is done." + (f" {skipped} damaged files were left out." if skipped else ""))
+        self.app.refresh_soon()
         self.action_back()

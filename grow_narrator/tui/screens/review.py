@@ -43,7 +43,9 @@ class Review(Page):
         self.attempt(self._load)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return self._answered > 0 if action == "undo" else bool(self.queue) if action in ("answer", "skip") else True
+        if action == "undo":
+            return self._answered > 0
+        return bool(self.queue) if action in ("answer", "skip") else True
 
     def failed(self, message: str) -> None:
         self._busy = False
@@ -83,15 +85,13 @@ class Review(Page):
         heading = f"Review: {len(self.queue)} waiting" if self.queue else "Review"
         self.query_one("#heading", Static).update(plain(heading, "bold"))
         self.query_one(".pictures").display = bool(self.queue)
-        lines = [plain(news, "italic")] * bool(news)
+        lines = [plain(news, "italic")] if news else []
         if self.queue:
             episode = self.queue[0]
             span = f"to {when(episode['closed'])}" if episode["closed"] else "and still open"
             lines += [
                 plain(f"{episode['camera']}: {episode['summary']}, from {when(episode['opened'])} {span}"),
-                Content.from_markup(
-                    "Was this a real problem?   [b]f[/] it was fine   [b]p[/] a problem   [b]u[/] unsure"
-                ),
+                Content("   ").join([plain("Was this a real problem?"), *self._answer_keys()]),
             ]
             self.show_frame(self.query_one("#frame", Picture), episode["reading_id"], "Flagged")
             usual = self.query_one("#usual", Picture)
@@ -102,3 +102,8 @@ class Review(Page):
             lines.append(plain("Nothing is waiting for review."))
         self.query_one("#question", Static).update(Content("\n").join(lines))
         self.refresh_bindings()
+
+    def _answer_keys(self) -> list[Content]:
+        """Each answer's key is the first letter of its id."""
+        answers = self.app.labels["review_answers"].items()
+        return [Content.assemble(plain(answer[0], "bold"), plain(f" {text.lower()}")) for answer, text in answers]

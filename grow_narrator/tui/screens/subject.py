@@ -11,15 +11,6 @@ from grow_narrator.tui.wording import Json
 if TYPE_CHECKING:
     from grow_narrator.tui.client import Client
 
-_NOTES = {
-    "trained": "I trained or defoliated the plants",
-    "flip": "I flipped to flower",
-    "late_flower": "It is late flower",
-    "harvest": "I harvested (forgets the baseline)",
-    "new_grow": "A new grow has started (forgets the baseline)",
-    "moved": "I moved the camera (forgets the baseline)",
-}
-
 
 class SubjectPage(Page):
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -40,8 +31,10 @@ class SubjectPage(Page):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action in ("confirm", "note"):
-            return self.camera is not None and self.camera["kind"] != "posted"
-        return bool(self.camera or (self.reading and action != "more")) if action in ("more", "chat", "walk") else True
+            return self.camera is not None and self.camera["has_own_gate"]
+        if action in ("chat", "walk"):
+            return bool(self.camera or self.reading)
+        return bool(self.camera) if action == "more" else True
 
     def action_chat(self) -> None:
         from grow_narrator.tui.screens.chat import Chat
@@ -52,9 +45,9 @@ class SubjectPage(Page):
             self.app.push_screen(Chat("your photo", {"reading_id": self.reading and self.reading["id"]}))
 
     def action_walk(self) -> None:
-        from grow_narrator.tui.screens.walk import Walk
+        from grow_narrator.tui.screens.walk import WalkThrough
 
-        self.app.push_screen(Walk(self.reading))
+        self.app.push_screen(WalkThrough(self.reading))
 
     def action_confirm(self) -> None:
         if camera := self.camera:
@@ -64,10 +57,11 @@ class SubjectPage(Page):
 
     def action_note(self) -> None:
         if camera := self.camera:
-            notes = {
-                text: partial(self._tell, camera, "notes", {"note": note}, "Noted.") for note, text in _NOTES.items()
-            }
-            self._choose(f"What happened in {camera['name']}?", dict(notes))
+            choices = {}
+            for note in self.app.labels["notes"]:
+                text = f"{note['text']} (forgets the baseline)" if note["forgets_baseline"] else note["text"]
+                choices[text] = partial(self._tell, camera, "notes", {"note": note["id"]}, "Noted.")
+            self._choose(f"What happened in {camera['name']}?", choices)
 
     def action_more(self) -> None:
         from grow_narrator.tui.screens.camera_form import CameraForm
@@ -76,16 +70,16 @@ class SubjectPage(Page):
             return
         tell = partial(self._tell, camera)
         removal: dict[str, Any] = {"Keep it": lambda: None, "Remove it": partial(tell, "", None, "Removed.", "DELETE")}
-        choices: dict[str, Any] = {
-            "Check now": partial(tell, "check", None, "Checked."),
-            "Snooze alerts for 12 hours": partial(tell, "snooze", {"hours": 12}, "Alerts are held back for 12 hours."),
-            "End the snooze": partial(tell, "snooze", {"hours": 0}, "Alerts are on again."),
-            "Change its settings": lambda: self.app.push_screen(CameraForm(camera)),
-            "Remove it": lambda: self._choose(f"Remove {camera['name']}? Its history is kept.", removal),
-        }
-        del choices["Snooze alerts for 12 hours" if camera["snoozed_until"] else "End the snooze"]
-        if camera["kind"] in ("archive", "posted"):
-            del choices["Check now"]
+        choices: dict[str, Any] = {}
+        if camera["is_live"]:
+            choices["Check now"] = partial(tell, "check", None, "Checked.")
+        if camera["snoozed_until"]:
+            choices["End the snooze"] = partial(tell, "snooze", {"hours": 0}, "Alerts are on again.")
+        else:
+            span = f"{self.app.labels['snooze_hours']:g} hours"
+            choices[f"Snooze alerts for {span}"] = partial(tell, "snooze", {}, f"Alerts are held back for {span}.")
+        choices["Change its settings"] = lambda: self.app.push_screen(CameraForm(camera))
+        choices["Remove it"] = lambda: self._choose(f"Remove {camera['name']}? Its history is kept.", removal)
         self._choose(camera["name"], choices)
 
     def _choose(self, question: str, choices: dict[str, Any]) -> None:
@@ -96,7 +90,7 @@ class SubjectPage(Page):
     def _tell(self, camera: Json, route: str, body: Json | None, done: str, method: str = "POST") -> None:
         async def tell(client: "Client") -> None:
             await client.send(f"cameras/{camera['id']}/{route}".rstrip("/"), body, method)
-            self.narrator.tell(f"{camera['name']}: {done}")
-            self.narrator.refresh_soon()
+            self.app.tell(f"{camera['name']}: {done}")
+            self.app.refresh_soon()
 
         self.attempt(tell)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from grow_narrator.tui.client import Client
 
 
-class Walk(Page):
+class WalkThrough(Page):
     AUTO_FOCUS = "OptionList"
     BINDINGS: ClassVar[list[BindingType]] = [Binding("backspace", "previous", "Previous question")]
 
@@ -61,7 +61,7 @@ class Walk(Page):
 
     async def _vouch(self, client: "Client", reading: Json, cause: Json) -> None:
         await client.send(f"readings/{reading['id']}/cause", {"cause": cause["id"]})
-        self.narrator.tell("The picture is kept as a training example.")
+        self.app.tell("The picture is kept as a training example.")
         self.action_back()
 
     async def _next(self, client: "Client") -> None:
@@ -78,11 +78,7 @@ class Walk(Page):
             )
         else:
             reading = step["reading"]
-            result.update(
-                Content("\n").join(
-                    [status_line(reading["verdict"], reading["summary"]), plain(reading["narration"]["text"])]
-                )
-            )
+            result.update(Content("\n").join([status_line(reading), plain(reading["narration"]["text"])]))
             asked = (
                 "Have you checked, and are you sure of the cause?" if step["causes"] else "That was the last question."
             )

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from grow_narrator.host.vectors import Floats
 from grow_narrator.verdicts.verdict import Change, Reason
 from grow_narrator.vision.camera import signals
-from grow_narrator.vision.camera.calibration import Lessons, Levels
+from grow_narrator.vision.camera.adjustments import STORED_AS, Levels, ReviewAdjustments
 from grow_narrator.vision.camera.look import FEATURES, Look
 from grow_narrator.vision.camera.trends import DAY, FEWEST_FRAMES, STRONG_FROM, SUDDEN_HOURS, Sample, Trends
 
@@ -53,7 +53,7 @@ class Judgement:
     """Where the strongest change is."""
 
 
-class HealthGate(BaseModel):
+class HealthGate(BaseModel, serialize_by_alias=True):
     stage: Stage = "vegetative"
     flipped_at: float | None = None
     view_from: int | None = None
@@ -68,7 +68,7 @@ class HealthGate(BaseModel):
     familiar: list[Sighting] = []
     """The rolling reference for novelty, which takes in no flagged frame."""
     trends: Trends = Trends()
-    lessons: Lessons = Lessons()
+    adjustments: ReviewAdjustments = Field(ReviewAdjustments(), alias=STORED_AS)
     cast: tuple[float, float] | None = None
     """When a cast was last seen, and for how many lit hours before that."""
     shifted_hours: list[float] = []
@@ -98,12 +98,12 @@ class HealthGate(BaseModel):
             self.stage = "late_flower"
         else:
             self.seen, self.baseline, self.shape, self.familiar, self.cast = [], [], [], [], None
-            self.trends, self.lessons, self.shifted_hours = Trends(), Lessons(), []
+            self.trends, self.adjustments, self.shifted_hours = Trends(), ReviewAdjustments(), []
             self.view_from = None
             if note != "moved":
                 self.stage, self.flipped_at = "harvested" if note == "harvest" else "vegetative", None
         self.trends.relaxed = self._relaxed(hour)
-        self.trends.settle(self.lessons)
+        self.trends.settle(self.adjustments)
 
     def standing(self) -> Judgement:
         """What the gate says with no new frame."""
@@ -180,11 +180,11 @@ class HealthGate(BaseModel):
         drift = look.features.mean(axis=(0, 1)) - np.mean([one.features.mean(axis=(0, 1)) for one in familiar], axis=0)
         own = self.trends.scores(sample)
         evidence = np.concatenate([np.clip([own.get(kind, 0) for kind in _EVIDENCE], 0, 2) / 2, drift], dtype="f4")
-        sample.likeness = self.lessons.likeness(evidence)
+        sample.likeness = self.adjustments.likeness(evidence)
         if not self.shifted_hours:
-            self.trends.add(sample, self.lessons)
+            self.trends.add(sample, self.adjustments)
 
-        beyond = {kind: score - self.trends.slack(kind, self.lessons) for kind, score in own.items()}
+        beyond = {kind: score - self.trends.slack(kind, self.adjustments) for kind, score in own.items()}
         # One startling frame raises no alert, but it is no all-clear either.
         glimpsed: list[Change] = [kind for kind, score in beyond.items() if score >= STRONG_FROM]
         glimpsed = ["unfamiliar"] if self.shifted_hours else glimpsed

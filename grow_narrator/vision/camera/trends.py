@@ -6,7 +6,7 @@ from statistics import median
 from pydantic import BaseModel
 
 from grow_narrator.verdicts.verdict import Change
-from grow_narrator.vision.camera.calibration import CLEAR_BELOW, Lessons, Levels
+from grow_narrator.vision.camera.adjustments import CLEAR_BELOW, Levels, ReviewAdjustments
 
 DROOP_FROM = 0.055
 YELLOWING_FROM = 0.22
@@ -58,7 +58,7 @@ class Trends(BaseModel):
     relaxed: Levels = {}
     """Multiples of the usual thresholds, for the stage of growth."""
 
-    def add(self, sample: Sample, lessons: Lessons) -> None:
+    def add(self, sample: Sample, adjustments: ReviewAdjustments) -> None:
         hours = sample.hour - self.samples[-1].hour if self.samples else 0
         if len(self.samples) > FEWEST_FRAMES and sample.hour - self.samples[-2].hour < STEP_HOURS:
             self.samples.pop()  # However often a camera is read, each hour weighs the same.
@@ -66,9 +66,9 @@ class Trends(BaseModel):
         in_the_day = sum(earlier.hour > sample.hour - DAY for earlier in self.samples)
         self.samples = self.samples[-max(in_the_day, FEWEST_IN_A_DAY) :]
         self._allow_for_growth(hours)
-        self.settle(lessons)
+        self.settle(adjustments)
 
-    def settle(self, lessons: Lessons, *, reopening: bool = False) -> None:
+    def settle(self, adjustments: ReviewAdjustments, *, reopening: bool = False) -> None:
         """Open and clear changes. A slow one takes a day's median, and a strong one an hour."""
         rows = [self.scores(sample) for sample in self.samples]
         latest = self._last_hour()
@@ -77,7 +77,7 @@ class Trends(BaseModel):
             hour = [row[kind] for row in rows[-latest:] if kind in row] if latest else []
             if kind in self.excused:
                 self.excused[kind] = min(self.excused[kind], max(_upper(day), 0))
-            slack = self.slack(kind, lessons)
+            slack = self.slack(kind, adjustments)
             slow = len(day) >= FEWEST_IN_A_DAY and level - slack >= 1 and max(day[-FEWEST_FRAMES:]) - slack >= 1
             sudden = len(hour) >= FEWEST_FRAMES and min(hour) - slack >= STRONG_FROM
             # A morning of glare can drag the median down, so most of the day has to be under the threshold too.
@@ -87,8 +87,8 @@ class Trends(BaseModel):
             elif kind in self.changes and calm:
                 self.changes.remove(kind)
 
-    def slack(self, kind: Change, lessons: Lessons) -> float:
-        return max(lessons.tolerance.get(kind, 0), self.excused.get(kind, 0))
+    def slack(self, kind: Change, adjustments: ReviewAdjustments) -> float:
+        return max(adjustments.tolerance.get(kind, 0), self.excused.get(kind, 0))
 
     def scores(self, sample: Sample) -> Levels:
         scores: Levels = {

@@ -1,6 +1,7 @@
 """Photo to verdict: quality, backbone, gates, then the crop's specialist."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -21,6 +22,8 @@ from grow_narrator.vision.photo.quality import has_colour_cast, unreadable_reaso
 from grow_narrator.vision.photo.specialists import OnnxSpecialist, Opinion, Specialist, judge, load_specialist
 from grow_narrator.vision.preprocess import balance, centre_square
 from grow_narrator.vision.runtimes import Runtimes
+
+_BATCH = 24
 
 
 @dataclass(frozen=True)
@@ -65,11 +68,11 @@ def gate_stop(scores: gates.GateScores, colour_cast: bool) -> dict[str, Any] | N
 
 class PhotoChain:
     def __init__(self, pack_folders: Mapping[str, Path], catalogue: Catalogue, runtimes: Runtimes, lean: Lean) -> None:
-        self._folders = pack_folders
+        self.pack_folders = pack_folders
         self._cards = {crop: Card.read(folder) for crop, folder in pack_folders.items()}
-        self._catalogue = catalogue
+        self.catalogue = catalogue
         self.runtimes = runtimes
-        self._lean = lean
+        self.lean = lean
         self._specialists: dict[str, Specialist] = {}
         for crop, card in self._cards.items():
             if card.crop != crop:
@@ -88,9 +91,9 @@ class PhotoChain:
         return max(map(side_wanted_by, self._cards.values()), default=WORKING_SIDE)
 
     def known_crop(self, name: str) -> str:
-        crop = self._catalogue.crop_id(name)
-        if crop not in self._catalogue.crops and crop not in self._cards:
-            hint = did_you_mean(crop, [*self._catalogue.crops, *self._cards])
+        crop = self.catalogue.crop_id(name)
+        if crop not in self.catalogue.crops and crop not in self._cards:
+            hint = did_you_mean(crop, [*self.catalogue.crops, *self._cards])
             raise InputError(
                 f"The crop {name!r} is unknown{hint}", "Check the spelling, or add the crop to your catalogue.toml."
             )
@@ -109,9 +112,28 @@ class PhotoChain:
         runtime = "+".join(dict.fromkeys(model.runtime for model in models)) or None
         return replace(examination, verdict=examination.verdict.model_copy(update={"runtime": runtime}))
 
+    def examine_each(self, photos: Sequence[Photo], crop: str | None = None) -> Iterator[Examination | InputError]:
+        """One verdict for each photo, in order, with every core busy. A bad photo gives its error in its place."""
+        threads, chain = self.runtimes.threads, self
+        # With many photos, one core for each is faster, since decoding and the heads can use only one.
+        if len(photos) >= 2 * threads:
+            chain = PhotoChain(self.pack_folders, self.catalogue, replace(self.runtimes, threads=1), self.lean)
+
+        def examine(photo: Photo) -> Examination | InputError:
+            try:
+                return chain.examine([photo], crop)
+            except InputError as error:
+                return error
+
+        yield from map(examine, photos[:1])  # This one loads the models.
+        with ThreadPoolExecutor(1 if chain is self else threads) as pool:
+            # A batch is finished before it is handed over, so that the language model then has the cores to itself.
+            for start in range(1, len(photos), _BATCH):
+                yield from list(pool.map(examine, photos[start : start + _BATCH]))
+
     def conclude(self, photos: Sequence[Photo], views: Sequence[View], crop: str | None = None) -> Examination:
         stops = {
-            place: Verdict.parse(view.stop | {"crop": crop}, self._catalogue)
+            place: Verdict.parse(view.stop | {"crop": crop}, self.catalogue)
             for place, view in enumerate(views)
             if view.stop
         }
@@ -129,7 +151,7 @@ class PhotoChain:
         if not crop:
             crop, share = gates.route(scores)
             gate_fields["crop"] = round(share, 2)
-        unsupported = Verdict.parse({"status": "unsupported_crop", "crop": crop, "gates": gate_fields}, self._catalogue)
+        unsupported = Verdict.parse({"status": "unsupported_crop", "crop": crop, "gates": gate_fields}, self.catalogue)
         card = self._cards.get(crop or "")
         if not card or card.kind == "none":
             return Examination(unsupported, pictures)
@@ -145,7 +167,7 @@ class PhotoChain:
         wide = all(one.wide >= gates.WIDE_FROM for one in scores)
         extra: dict[str, Any] = {"gates": gate_fields, "packs": {card.crop: card.version}}
         return Examination(
-            judge(card, opinions, self._catalogue, wide=wide, lean=self._lean, **extra), pictures, opinions
+            judge(card, opinions, self.catalogue, wide=wide, lean=self.lean, **extra), pictures, opinions
         )
 
     def shadow(self, picture: Image.Image, crop: str | None) -> ShadowResult | None:
@@ -158,7 +180,7 @@ class PhotoChain:
 
     def _specialist(self, card: Card) -> Specialist:
         if card.crop not in self._specialists:
-            self._specialists[card.crop] = load_specialist(card, self._folders[card.crop], self.runtimes)
+            self._specialists[card.crop] = load_specialist(card, self.pack_folders[card.crop], self.runtimes)
         return self._specialists[card.crop]
 
     def look(self, picture: Image.Image, *, balanced: bool = True) -> View:

@@ -126,7 +126,7 @@ def judge(
             cautions += ["needs_close_up"] if needs_close_up else []
             return verdict.model_copy(update={"cautions": tuple(dict.fromkeys([*cautions, "limited_scope"]))})
     return Verdict.parse(
-        {"status": "worth_your_eyes", "cautions": ["needs_close_up"] * needs_close_up} | fields, catalogue
+        {"status": "worth_your_eyes", "cautions": ["needs_close_up"] if needs_close_up else []} | fields, catalogue
     )
 
 

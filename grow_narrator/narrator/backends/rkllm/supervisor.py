@@ -17,7 +17,7 @@ from grow_narrator.host.errors import ModelError
 from grow_narrator.host.npu import npu_lock
 from grow_narrator.narrator.backends.interface import Deadline, Message
 from grow_narrator.narrator.backends.rkllm.abi import FAMILIES, version_of
-from grow_narrator.prompts.loader import render
+from grow_narrator.prompts.templates import render
 
 LOAD_SECONDS = 120
 ABORT_SECONDS = 2

@@ -15,8 +15,7 @@ from paho.mqtt.packettypes import PacketTypes
 from paho.mqtt.properties import Properties
 
 from grow_narrator.host.errors import NetworkError, RefusedError
-from grow_narrator.host.lan import require_lan
-from grow_narrator.host.tls import connection_failure, trusting
+from grow_narrator.host.network import connection_failure, require_lan, trusting
 
 SESSION_SECONDS = 7 * 24 * 3600
 UNACKNOWLEDGED = 4

@@ -5,24 +5,20 @@ import threading
 from contextlib import suppress
 
 from grow_narrator.host.errors import NarratorError
-from grow_narrator.tent.alerts.mqtt.broker import Broker
-from grow_narrator.tent.tent import Tent
+from grow_narrator.tent.alerts.mqtt.link import MqttLink
+from grow_narrator.tent.store.history import History
 
 TICK_SECONDS = 1
-_UNSHARED = (
-    "SELECT id, camera, taken, verdict FROM readings "
-    "WHERE id > (SELECT reading FROM cursors WHERE name = 'mqtt') ORDER BY id LIMIT 500"
-)
 
 
 class FarmDevice:
     """They go in order, and its place is stored, so an outage loses none."""
 
-    def __init__(self, tent: Tent, broker: Broker, prefix: str, device: str) -> None:
-        self._history = tent.history
-        self._broker = broker
-        self._topic = f"{prefix}/verdicts/{device}"
-        self._history.database.all("INSERT OR IGNORE INTO cursors VALUES ('mqtt', ?)", self._history.next_id() - 1)
+    def __init__(self, history: History, link: MqttLink) -> None:
+        self._history = history
+        self._broker = link.broker
+        self._topic = f"{link.options.prefix}/verdicts/{link.options.device}"
+        history.shared.begin_after(history.readings.next_id() - 1)
 
     def run(self, stop: threading.Event) -> None:
         while not stop.wait(TICK_SECONDS):
@@ -30,11 +26,10 @@ class FarmDevice:
                 self.catch_up(stop)
 
     def catch_up(self, stop: threading.Event | None = None) -> None:
-        database = self._history.database
-        while not (stop and stop.is_set()) and (rows := database.all(_UNSHARED)):
+        while not (stop and stop.is_set()) and (batch := self._history.shared.next_batch()):
             live = {one.id for one in self._history.cameras.all() if one.settings.is_live}
-            for row in rows:
-                if row["camera"] in live:
-                    message = {"id": f"{row['id']}-{row['taken']:.0f}", "verdict": json.loads(row["verdict"])}
+            for reading in batch:
+                if reading.camera_id in live:
+                    message = {"id": f"{reading.id}-{reading.taken:.0f}", "verdict": reading.verdict}
                     self._broker.publish(self._topic, json.dumps(message))
-                database.all("UPDATE cursors SET reading = ? WHERE name = 'mqtt'", row["id"])
+                self._history.shared.advance_to(reading.id)

@@ -1,8 +1,6 @@
 """Each camera as a Home Assistant device, through MQTT discovery."""
 
 import json
-import logging
-import queue
 import threading
 import time
 from contextlib import suppress
@@ -12,37 +10,32 @@ from paho.mqtt.client import MQTTMessage
 
 from grow_narrator.host.errors import InputError, NarratorError, RefusedError
 from grow_narrator.narrator.checking.wording import split_sentences
-from grow_narrator.tent.alerts.mqtt.broker import Broker
+from grow_narrator.tent.alerts.mqtt.link import MqttLink
 from grow_narrator.tent.records import CameraStatus
 from grow_narrator.tent.tent import Tent
 from grow_narrator.verdicts.verdict import Status
 
-SNOOZE_HOURS = 12
 REFRESH_SECONDS = 60
 """A reading goes stale with no event to say so."""
 LONGEST_STATE = 255
-_BUTTONS = {"check": "Check now", "confirm": "Confirm that the plants look well", "snooze": "Snooze"}
-
-log = logging.getLogger(__name__)
+BUTTONS = {"check": "Check now", "confirm": "Confirm that the plants look well", "snooze": "Snooze"}
 
 
 class HomeAssistant:
-    def __init__(self, tent: Tent, broker: Broker, device: str, root: str) -> None:
+    def __init__(self, tent: Tent, link: MqttLink) -> None:
         self._tent = tent
-        self._broker = broker
-        self._device = device
-        self._root = root
+        self._broker = link.broker
+        self._device = link.options.device
+        self._root = link.options.root
         self._sent: dict[str, object] = {}
-        self._presses: queue.SimpleQueue[tuple[str, str]] = queue.SimpleQueue()
-        self._births = 0
-        broker.subscribe("homeassistant/status", self._born)
-        broker.subscribe(f"{root}/+/press/+", self._pressed)
+        self._restarts = 0
+        link.broker.subscribe("homeassistant/status", self._count_restart)
 
     def publish_changes(self, stop: threading.Event) -> None:
         seen: tuple[object, ...] = ()
         while not stop.wait(0.5):
             with suppress(NarratorError):  # The broker or the history is away, and `seen` still differs next time.
-                session = (self._broker.connections, self._births)
+                session = (self._broker.connections, self._restarts)
                 now = (session, self._tent.history.events.latest_id(), time.monotonic() // REFRESH_SECONDS)
                 if self._broker.is_connected and now != seen:
                     if (session,) != seen[:1]:
@@ -50,28 +43,10 @@ class HomeAssistant:
                     self._publish_all()
                     seen = now
 
-    def answer_presses(self, stop: threading.Event) -> None:
-        while not stop.is_set():
-            try:
-                camera, button = self._presses.get(timeout=0.5)
-                if button == "snooze":
-                    self._tent.snooze(int(camera), SNOOZE_HOURS)
-                else:
-                    (self._tent.check_now if button == "check" else self._tent.confirm)(int(camera))
-            except queue.Empty:
-                pass
-            except NarratorError as error:
-                log.warning("%s", error)
-
-    def _born(self, message: MQTTMessage) -> None:
-        self._births += message.payload == b"online"
-        self._broker.acknowledge(message)
-
-    def _pressed(self, message: MQTTMessage) -> None:
-        *_, camera, _, button = message.topic.split("/")
-        # A retained press would confirm a baseline on every restart.
-        if message.payload == b"PRESS" and not message.retain and button in _BUTTONS and camera.isdecimal():
-            self._presses.put((camera[:9], button))
+    def _count_restart(self, message: MQTTMessage) -> None:
+        """Home Assistant says "online" when it starts, and then needs every message again."""
+        if message.payload == b"online":
+            self._restarts += 1
         self._broker.acknowledge(message)
 
     def _publish_all(self) -> None:
@@ -123,7 +98,7 @@ class HomeAssistant:
             ),
             "narration": sensor("sensor", "Narration", "headline", json_attributes_topic=f"{topic}/report"),
         }
-        if status.kind != "posted":
+        if status.has_own_gate:
             photo = {
                 "platform": "image",
                 "name": "Photo",
@@ -131,7 +106,7 @@ class HomeAssistant:
                 "content_type": "image/jpeg",
             }
             components["photo"] = photo
-            for button, name in _BUTTONS.items():
+            for button, name in BUTTONS.items():
                 components[button] = {"platform": "button", "name": name, "command_topic": f"{topic}/press/{button}"}
         device = f"{self._device}_{status.id}"
         return {

@@ -1,0 +1,49 @@
+"""Where alerts go. The addresses hold passwords and secret topics, so none of them is ever printed."""
+
+import hashlib
+import re
+import socket
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True, repr=False)
+class MqttOptions:
+    url: str
+    prefix: str
+    device: str
+    shares_verdicts: bool
+    group: str | None
+    """The narrators that take turns at a farm's verdicts, if this home is one of them."""
+
+    @property
+    def root(self) -> str:
+        """The topic under which this home's own messages go."""
+        return f"{self.prefix}/devices/{self.device}"
+
+
+@dataclass(frozen=True, repr=False)
+class Receivers:
+    ntfy_url: str | None = None
+    ntfy_token: str | None = None
+    webhook_url: str | None = None
+    mqtt: MqttOptions | None = None
+    ca_file: Path | None = None
+
+    @property
+    def channels(self) -> list[str]:
+        """The names of those that are set."""
+        receivers = {"ntfy": self.ntfy_url, "webhook": self.webhook_url, "mqtt": self.mqtt}
+        return [channel for channel, receiver in receivers.items() if receiver]
+
+    @property
+    def fingerprint(self) -> str:
+        """Shows whether two processes send alerts to the same places, and gives away none of them."""
+        places = [self.ntfy_url, self.ntfy_token, self.webhook_url, self.mqtt and self.mqtt.url, self.ca_file]
+        return hashlib.sha256(repr(places).encode()).hexdigest()[:6]
+
+
+def default_device_name(home: Path) -> str:
+    """It differs between machines, and between homes on one machine."""
+    machine = re.sub(r"[^A-Za-z0-9]", "-", socket.gethostname())[:30]
+    return f"{machine}-{hashlib.sha256(bytes(home.absolute())).hexdigest()[:4]}"

@@ -1,0 +1,82 @@
+"""Taking frames in: asking a camera's source for whatever it has now, and having each frame judged."""
+
+import logging
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+from grow_narrator.host.errors import CameraError, HistoryError, PhotoError
+from grow_narrator.tent.cameras import Camera
+from grow_narrator.tent.monitor import Monitor
+from grow_narrator.tent.records import Reading
+from grow_narrator.tent.sources.folder import scan
+from grow_narrator.tent.sources.frames import Frame, measure_frame
+from grow_narrator.tent.standing import longest_silence
+from grow_narrator.tent.store.history import History
+from grow_narrator.vision.photo.chain import PhotoChain
+
+log = logging.getLogger(__name__)
+
+
+class Intake:
+    def __init__(self, history: History, monitor: Monitor, chain: Callable[[], PhotoChain]) -> None:
+        self._history = history
+        self._monitor = monitor
+        self._chain = chain
+        self._polling: dict[int, threading.Lock] = defaultdict(threading.Lock)
+        self.unsettled: set[int] = set()
+        """Folder cameras with a file that was still being written at the last look."""
+
+    def poll(self, which: int | str) -> Iterator[Reading]:
+        """A failure counts towards a fault, whose reading comes before the error."""
+        camera_id = self._history.cameras.get(which).id
+        with self._polling[camera_id]:
+            camera = self._history.cameras.get(camera_id)
+            try:
+                if camera.settings.kind == "folder":
+                    yield from self._poll_folder(camera)
+                elif camera.settings.is_polled:
+                    from grow_narrator.tent.sources.live import grab
+
+                    yield self.ingest(camera, grab(camera.settings))
+            except (CameraError, PhotoError) as error:
+                if fault := self._monitor.record_failure(camera.id, error.cause):
+                    yield self._history.readings.get(fault)
+                raise CameraError(error.cause, error.next_step) from None
+
+    def ingest(self, camera: Camera, frame: Frame) -> Reading:
+        """Judge a frame and store its verdict. A frame that is already stored gives its old reading."""
+        identity = frame.identity(camera.id)
+        if known := self._history.readings.with_identity(identity):
+            return known
+        measured = measure_frame(frame, camera.settings, self._chain())
+        record = partial(self._monitor.record_frame, camera.id, frame.time, frame.source, identity, measured)
+        try:
+            return self._history.readings.get(record())
+        except HistoryError:
+            if not self._history.frames.make_room():
+                raise
+            return self._history.readings.get(record())
+
+    def _poll_folder(self, camera: Camera) -> Iterator[Reading]:
+        found = scan(Path(camera.settings.source), camera.state, self._history.home)
+        if found.unsettled:
+            self.unsettled.add(camera.id)
+        else:
+            self.unsettled.discard(camera.id)
+        for file in found.files:
+            first_new_id = self._history.readings.next_id()
+            try:
+                if (reading := self.ingest(camera, file.read())).id >= first_new_id:
+                    yield reading
+            except PhotoError as error:
+                log.warning("%s: a file is left until it changes. %s", camera.name, error.cause)
+        with self._history.changing(camera.id) as current:
+            current.state.scanned_to, current.state.failures = found.scanned_to, 0
+        silence = time.time() - (current.state.last_taken or time.time())
+        is_dead = silence > longest_silence(camera.settings) and not found.unsettled
+        if is_dead and (fault := self._monitor.record_failure(camera.id, "No new frame for a day", at_once=True)):
+            yield self._history.readings.get(fault)
