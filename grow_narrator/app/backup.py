@@ -18,13 +18,16 @@ from grow_narrator.tent.watching.lock import REPORT_FILE
 
 FORMAT = 1
 MARKER = "grow-narrator-backup.json"
+"""The file in the zip that marks it as a backup, and gives its format, date and number of readings."""
 TRIES = 3
 SET_ASIDE = "before-restore-*"
+"""The pattern of the folders in which a restore keeps what the home held before."""
 _OF_NO_LASTING_USE = (
     *("*.lock", "*.partial", REPORT_FILE, "servers", "serve.log", "narrations.sqlite*"),
     *(".building-*", ".restoring-*", SET_ASIDE),
 )
 _CHANGED_AS_A_SET = ("packs", "candidates", "retired", "examples")
+"""Folders whose files must match one another, so the backup starts again if any changes while it is copied."""
 
 
 def back_up(home: Path, target: Path) -> int:
@@ -109,7 +112,7 @@ def _add_frames(archive: zipfile.ZipFile, home: Path, copy: HistoryCopy) -> int:
 
 
 def _kept_files(home: Path) -> Iterator[str]:
-    """Paths within the home, less the history and its frames. Links are followed, unless they lead in a circle."""
+    """Relative paths of the files to back up, less the history and its frames. Links are followed unless they loop."""
 
     def is_kept(name: str) -> bool:
         is_copied_apart = fnmatch(name, f"{HISTORY_FILE}*") or fnmatch(
@@ -131,7 +134,7 @@ def _kept_files(home: Path) -> Iterator[str]:
 
 
 def _edition(home: Path) -> set[tuple[Path, int]]:
-    """Changes whenever a file changes that makes sense only beside its neighbours."""
+    """Each path in the `_CHANGED_AS_A_SET` folders with its modification time, for noticing a change in them."""
     try:
         return {(path, path.lstat().st_mtime_ns) for name in _CHANGED_AS_A_SET for path in (home / name).rglob("*")}
     except FileNotFoundError as error:
@@ -139,7 +142,7 @@ def _edition(home: Path) -> set[tuple[Path, int]]:
 
 
 def _readings_in(backup: Path) -> int | None:
-    """None if the file is no backup."""
+    """The number of readings that a backup holds, or None if the file is not a backup."""
     with suppress(OSError, zipfile.BadZipFile, KeyError, TypeError, ValueError):
         if backup.is_file():
             with zipfile.ZipFile(backup) as archive:

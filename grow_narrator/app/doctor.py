@@ -22,6 +22,7 @@ from grow_narrator.tent.watching.lock import WatchLock
 
 Outcome = Literal["ok", "warn", "fail"]
 Result = tuple[Outcome, str] | tuple[Outcome, str, str]
+"""A check's outcome, its detail and, optionally, the fix."""
 
 DRIVER_FROM = (0, 9, 8)
 LOW_DISK_BYTES = 500_000_000

@@ -1,4 +1,4 @@
-"""The one object behind the command line, the server and the Python API. It builds each part when first asked for."""
+"""The one object behind the command line, the server and the Python API. It wires the parts together."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -66,13 +66,13 @@ class Narrator:
         return self.chain.examine([photo, *more_photos], crop)
 
     def examine_each(self, photos: Sequence["Photo"], crop: str | None = None) -> Iterator["Examination | InputError"]:
-        """One verdict for each photo, in order, with every core busy. A bad photo gives its error in its place."""
+        """One examination for each photo, in order and in parallel. A bad photo yields its error instead."""
         yield from self.chain.examine_each(photos, crop)
 
     def narrate(
         self, verdict: VerdictLike, ask: str | None = None, on_text: OnText | None = None, tone: Tone | None = None
     ) -> Narration:
-        """`on_text` is given the text in pieces, each of which has passed the checker."""
+        """Narrate the verdict, or answer `ask`. `on_text` gets the text in pieces, each passed by the checker."""
         # An emergency is answered even when the verdict is unusable.
         fixed_reply = self.screen.fixed_reply([ask], on_text) if ask else None
         return fixed_reply or self.conversation(verdict, tone).reply(ask, on_text)
@@ -106,7 +106,7 @@ class Narrator:
 
         history = History(self.home, self.catalogue, int(self.settings.frame_budget_mb * 1e6))
         crops = {*self.catalogue.crops, *self.pack_folders}
-        # The chain is built later, so that a damaged pack does not keep anyone from the history.
+        # The photo chain is built only when needed, so that the history can be read even if a pack is damaged.
         return Tent(history, lambda: self.chain, self.writer, crops, self.settings.receivers.channels)
 
     @cached_property

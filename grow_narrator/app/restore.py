@@ -1,4 +1,4 @@
-"""Bringing a backup back. It is unpacked and checked before anything moves, and nothing is deleted."""
+"""Restoring a backup. It is unpacked and checked before anything moves, and the home's old data is set aside."""
 
 import json
 import os
@@ -60,7 +60,7 @@ def _opened(backup: Path) -> Iterator[zipfile.ZipFile]:
 
 
 def _unpack(archive: zipfile.ZipFile, folder: Path) -> None:
-    """zipfile checks each file's checksum, and keeps every path inside the folder."""
+    """Extract the backup. zipfile itself checks each file's checksum, and keeps every path inside the folder."""
     for member in archive.infolist():
         if member.filename != MARKER and not member.is_dir():
             Path(archive.extract(member, folder)).chmod(0o600)
@@ -70,7 +70,10 @@ def _unpack(archive: zipfile.ZipFile, folder: Path) -> None:
 
 
 def _swap(unpacked: Path, home: Path, aside: Path, spare: Path) -> None:
-    """The home itself stays, since it may be a link or a mount point. If any move fails, all are taken back."""
+    """Move the home's contents to `aside`, except `spare`, and the unpacked files in. A failure undoes every move.
+
+    The home folder itself is not renamed, since it may be a link or a mount point.
+    """
     old = [
         path
         for path in home.iterdir()

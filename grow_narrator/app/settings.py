@@ -23,7 +23,7 @@ from grow_narrator.verdicts.ladder import Lean
 
 
 def _address(*schemes: str) -> AfterValidator:
-    """These hold passwords and secret topics, so no message quotes them."""
+    """A validator for a URL with one of these schemes. Its error never quotes the URL, which may hold a secret."""
 
     def check(address: SecretStr | None) -> SecretStr | None:
         with suppress(ValueError):
@@ -64,7 +64,7 @@ class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="NARRATOR_", extra="forbid", frozen=True, env_ignore_empty=True)
 
     mode: Annotated[Mode, one_of(Mode)] | None = None
-    """Unset, it is guided, or free with a server or RKLLM."""
+    """If unset, the mode is "free" with `server_url` or `rkllm_model`, and "guided" otherwise."""
     tone: Annotated[Tone, one_of(Tone)] = "beginner"
     model: str = Field(DEFAULT_MODEL, min_length=1)
     server_url: str | None = Field(None, pattern=r"^https?://(?:[\w.-]+|\[[\da-fA-F:]+\])(?::\d{1,5})?(?:/[\w./-]*)?$")
@@ -83,7 +83,7 @@ class Settings(BaseSettings):
     allowed_hosts: Annotated[str, BeforeValidator(_joined)] = ""
     """Further names by which the server may be called, as a list or separated by commas."""
     require_key: bool = False
-    """Ask for the key on loopback too, for a proxy or tunnel that does not announce itself."""
+    """Require the API key on loopback too, for a proxy or tunnel whose requests look like local ones."""
     queue_length: int = Field(16, ge=1, le=256)
 
     ntfy_url: Annotated[SecretStr | None, _address("http", "https")] = None

@@ -17,6 +17,7 @@ from grow_narrator.vision.backbone import REPOSITORY as BACKBONE
 from grow_narrator.vision.photo.chain import PhotoChain
 
 PATIENCE_SECONDS = 5
+"""How long `WarmUp.stop` waits for a model to finish loading."""
 
 log = logging.getLogger(__name__)
 
@@ -45,14 +46,17 @@ class WarmUp:
         self._stopping = False
 
     def start(self) -> None:
-        """Again, for any that failed."""
+        """Load every model that is not ready, including any that failed. Does nothing if loading is under way."""
         if self._running.acquire(blocking=False):
             for job in [job for job, model in self._states.items() if model.state == "failed"]:
                 self._set(job, "waiting")
             threading.Thread(target=self._run, daemon=True).start()
 
     def stop(self) -> None:
-        """A model that is half loaded when Python exits can abort the process. A download is not waited for."""
+        """Wait briefly for the model being loaded, since exiting with one half loaded can abort the process.
+
+        The wait is limited, so that a long download does not delay the exit.
+        """
         self._stopping = True
         self._running.acquire(timeout=PATIENCE_SECONDS)
 

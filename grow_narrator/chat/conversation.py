@@ -42,9 +42,9 @@ class Conversation:
         return self._screen([*self._asked, ask])
 
     def is_continued_by(self, verdict: Verdict, ask: str | None) -> bool:
-        """Whether a file's next line belongs to this conversation, as one that asks about the same verdict does.
+        """Whether the next line of an input file continues this conversation, by asking about the same verdict.
 
-        A file's lines may also be separate cases, so an emergency carries over only to one with no subject of its own.
+        The lines may be unrelated cases, so an emergency carries over only to a question with no subject of its own.
         """
         if ask is None or verdict != self.verdict:
             return False

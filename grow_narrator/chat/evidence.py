@@ -1,4 +1,4 @@
-"""The verdicts that a chat's reply draws on. An all-clear covers everything that the grower has given."""
+"""The verdicts that a chat's reply draws on, chosen so that an all-clear never hides trouble elsewhere."""
 
 import re
 import time
@@ -17,10 +17,13 @@ from grow_narrator.verdicts.verdict import Verdict
 
 MAX_UNANSWERED_PHOTO_MESSAGES = 8
 EARLIER_PHOTO_MESSAGES = 4
+"""How many earlier messages with photos are checked for a flagged one after an all-clear."""
 
 
 @dataclass(frozen=True)
 class Evidence:
+    """One verdict for the reply to tell, with the label that introduces it and, for a camera, its status."""
+
     verdict: Verdict
     label: str = ""
     status: CameraStatus | None = None
@@ -38,7 +41,7 @@ class EvidenceFinder:
         self._state = state
 
     def on_the_subject(self, last: Turn, given: Camera | None, reading_id: int | None) -> list[Evidence]:
-        """Worst first."""
+        """The verdicts on what the chat is about, worst first. `given` and `reading_id` are the client's own choice."""
         state, evidence = self._state, self._of_photos(last)
         if state.cameras:
             in_play = {one.id for one in state.cameras + state.in_passing}
@@ -48,7 +51,7 @@ class EvidenceFinder:
             evidence = [Evidence(self._history.readings.get(reading_id).verdict)]
         elif not evidence:
             evidence = self._of_cameras(self._history.cameras.all())
-        # A camera that was named in passing changes no subject, but an all-clear must not hide its trouble.
+        # A camera named in passing is not the subject, but its trouble is told if the reply would be an all-clear.
         if all(one.is_quiet for one in evidence) and (troubled := self._troubled(state.in_passing, evidence)):
             evidence = troubled + [replace(one, label=_label(one.status)) for one in evidence]
         return sorted(evidence, key=lambda one: (not one.verdict.is_flagged, one.is_quiet))
@@ -94,7 +97,8 @@ class EvidenceFinder:
         except InputError:
             if is_last:
                 raise
-            return Verdict(status="unreadable")  # The client will send it again for ever, so it is no error.
+            # Clients resend earlier photos on every turn, so raising here would fail every later reply.
+            return Verdict(status="unreadable")
 
     def _of_cameras(self, cameras: list[Camera], *, labelled: bool = True) -> list[Evidence]:
         statuses = [status_of(self._history, camera, time.time()) for camera in cameras]
@@ -114,5 +118,5 @@ def _label(status: CameraStatus | None) -> str:
 
 
 def _plain_name(status: CameraStatus) -> str:
-    """Chat clients render Markdown and HTML, and a name must stay text."""
+    """The camera's name in quotes, less any characters that a chat client would render as Markdown or HTML."""
     return '"' + " ".join(re.sub(r"[][<>*_`\\\"~|$]|://", " ", status.name).split()) + '"'

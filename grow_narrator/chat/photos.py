@@ -1,4 +1,4 @@
-"""The verdicts on photos sent in a chat, which are remembered and never stored."""
+"""The verdicts on photos sent in a chat. They are cached in memory, and never stored in the history."""
 
 import hashlib
 from collections import OrderedDict
@@ -13,7 +13,7 @@ MAX_PHOTOS = 4
 REMEMBERED = 256
 
 PackedPhoto = Callable[[], bytes]
-"""Clients send every earlier photo again on each turn, so each is unpacked only if it is needed."""
+"""Returns a photo's bytes. Clients resend every earlier photo on each turn, so each is unpacked only if needed."""
 
 
 class ChatPhotos:
@@ -23,7 +23,7 @@ class ChatPhotos:
         self._verdicts: OrderedDict[tuple[object, ...], Verdict] = OrderedDict()
 
     def verdict(self, packed: Sequence[PackedPhoto], text: str) -> Verdict:
-        """The photos of one message are of one plant, and "my tomato" in its text settles the crop."""
+        """One verdict for all the photos of a message. Words such as "my tomato" in its text settle the crop."""
         if len(packed) > MAX_PHOTOS:
             raise InputError(f"A message has {len(packed)} photos, and the limit is {MAX_PHOTOS}", "Send fewer.")
         photos, crops = [unpack() for unpack in packed], self._catalogue.crops_owned_in(text)

@@ -22,7 +22,9 @@ from grow_narrator.tent.store.history import History
 from grow_narrator.verdicts.verdict import Verdict
 
 CAMERAS_IN_FULL = 4
+"""The most cameras that one reply narrates. The rest are summed up in a sentence."""
 FOLLOW_UPS_TRACED = 8
+"""How many messages are searched for the question that a run of follow-ups, such as "why?", refers to."""
 NOTHING_TO_GO_ON = "I have no photo or camera to go on yet. Send a close-up of one leaf, or add a camera."
 NO_ALL_CLEAR = "Your other photos were not flagged, but they cannot clear the plant by themselves."
 
@@ -48,7 +50,7 @@ class Chat:
         self._understand = understand
 
     def emergency_reply(self, turns: Sequence[Turn]) -> str | None:
-        """Needs neither the history nor the language model, so it may be called ahead of any queue."""
+        """The fixed reply to an emergency, or None. It needs no history or language model, so it need not queue."""
         screened = self._screen([turn.text for turn in turns], count_unanswered(turns))
         return SCREENED_REPLIES[screened] if screened and screened != "other_language" else None
 
@@ -61,7 +63,10 @@ class Chat:
         camera_id: int | str | None = None,
         reading_id: int | None = None,
     ) -> None:
-        """Each piece has passed the checker. A camera or reading is the subject until another is clearly chosen."""
+        """Send the reply to `on_text` in pieces, each of which has passed the checker.
+
+        A given camera or reading is the subject until the grower clearly chooses another.
+        """
         if emergency := self.emergency_reply(turns):
             on_text(emergency)
             return
@@ -69,7 +74,7 @@ class Chat:
         given = None if camera_id is None or reading_id is not None else history.cameras.get(camera_id)
         names = CameraNames(history.cameras.all(), history.catalogue)
         state = ChatState.after(turns, names, given, reading_id is not None)
-        # This is judged without the cameras' names, which may be in any language.
+        # The language is judged without the cameras' names, which may be in any language.
         is_foreign = any(map(self._screen.is_another_language, state.unanswered_words[-TURNS_REMEMBERED:]))
         refuse_long_question(turns[-1].text, "other_language" if is_foreign else None)
         if is_foreign:
@@ -94,9 +99,9 @@ class Chat:
         on_text: OnText,
         abandoned: threading.Event | None,
     ) -> bool:
-        """False if the answer was a general one, which says nothing about any plant."""
+        """Answer for each piece of evidence. Returns False if the answer was general, and about no plant."""
         rest = [one.status for one in evidence if one.status][CAMERAS_IN_FULL:]
-        # Photos that come together may be of one plant, so a good one says nothing beside a bad one.
+        # Photos sent together may be of one plant, so a healthy one is left out if anything else shows trouble.
         outweighed = [one for one in evidence if one.is_quiet and not one.status and not evidence[0].is_quiet]
         in_full = [one for one in evidence if one.status not in rest and one not in outweighed]
         answers = [(one, self._question(one, state)) for one in in_full]
@@ -143,7 +148,7 @@ class Chat:
         abandoned: threading.Event | None,
         on_text: OnText = lambda _: None,
     ) -> str:
-        """A verdict that cannot be worded holds up no other."""
+        """The verdict in words. If it cannot be worded, a fixed notice is used, so the other verdicts are told."""
         pieces: list[str] = []
 
         def show(piece: str) -> None:

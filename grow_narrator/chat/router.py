@@ -22,6 +22,7 @@ from grow_narrator.narrator.questions import Intent
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 HEAD_FILE = Path(__file__).with_name("router_head.npz")
 SURE_FROM = 0.25
+"""The probability that the likeliest intent needs. Below it, the intent is "unsure"."""
 WINDOW_TOKENS = 256
 WORD_BUCKETS = 4096
 WORD_WEIGHT, CUE_WEIGHT, OPENING_WEIGHT = 0.7, 0.3, 0.4
@@ -42,7 +43,7 @@ class QuestionEncoder:
         self._tokeniser.encode_special_tokens = True
 
     def features(self, text: str) -> Floats:
-        """The embedding knows the topic; the words know the form, such as "how much" or "is it"."""
+        """The router's input: an embedding for the topic, and words and cues for the form, such as "how much"."""
         tokens = self._embed_tokens(text)
         whole = tokens.mean(axis=0)
         marked = " ".join(map(with_placeholders, self._finder.read(text)))

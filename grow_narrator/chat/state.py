@@ -1,4 +1,4 @@
-"""Where a chat stands, worked out afresh from the grower's turns: its subject, and what they have brought up."""
+"""A chat's state, worked out afresh from the grower's turns: its subject, and what they have brought up."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -25,9 +25,11 @@ class ChatState:
     unanswered_photo_turns: list[Turn] = field(default_factory=list)
     all_photo_turns: list[Turn] = field(default_factory=list)
     unanswered_words: list[str] = field(default_factory=list)
+    """The texts of the messages that await this reply, with the cameras' names replaced."""
     in_passing: list[Camera] = field(default_factory=list)
+    """Every camera that the unanswered messages mention, whether or not they chose it."""
     has_just_chosen: bool = False
-    """The last message itself brought the photo, or clearly asked for the cameras."""
+    """True if the last message itself brought a photo, or clearly chose cameras."""
     said: list[tuple[str, frozenset[int]]] = field(default_factory=list)
     """Each message without cameras' names, and the ids of the cameras that it was about, if it was about only some."""
 
@@ -55,12 +57,12 @@ class ChatState:
         return state
 
     def said_about(self, camera_id: int | None) -> list[str]:
-        """The messages that may be about this camera's plant. Any may be about a photo's."""
+        """The messages that may be about this camera's plant. For None, which means a photo, that is all of them."""
         return [text for text, about in self.said if camera_id is None or not about or camera_id in about]
 
 
 def count_unanswered(turns: Sequence[Turn]) -> int:
-    """The last turn, and those just before it that got no reply."""
+    """How many turns await this reply: the last one, and those just before it that got none."""
     count = 1
     while count < len(turns) and not turns[-count - 1].answered:
         count += 1

@@ -23,7 +23,7 @@ _ASKS_AFTER = re.compile(
     rf") {_THE}$",
     re.IGNORECASE,
 )
-# These ask after it too, unless the message also points back at the subject: "will it cause problems in the shed?"
+# These also ask about the camera, unless the message refers back to the subject: "will it cause problems in the shed?"
 _MAY_ASK_AFTER = re.compile(
     r"\b(?:(?:wrong|up|new|happening|going on|problems?|issues?|changes?|ok|okay|fine|well) (?:with|in|on|at)"
     rf"|(?:do|worry) about|happened to) {_THE}$",
@@ -71,10 +71,10 @@ _EVERYDAY_WORDS = frozenset(
 @dataclass(frozen=True)
 class Choice:
     text: str
-    """The message with "my plant" for each name, which is no part of the question even when it is "Thrips"."""
+    """The message with cameras' names replaced by "my plant", so that a camera called "Thrips" is not a pest."""
     chosen: list[Camera]
     in_passing: list[Camera]
-    """Named, but not clearly asked about."""
+    """Cameras that were named, but not clearly asked about."""
 
 
 class CameraNames:
@@ -103,7 +103,7 @@ class CameraNames:
                 continue
             joins_a_chosen_one = bool(chosen and _JOINED.fullmatch(text, end, match.start()))
             is_asked_after = _is_asked_after(before, after, points_back=points_back)
-            # "Tent 2" is surely the camera wherever it stands, and "B" or "all my tents" need not be the topic.
+            # "Tent 2" means the camera anywhere in a message, whereas "B" or "all my tents" may not be the topic.
             if camera:
                 is_unmistakable = is_marked and (len(camera.name) > 1 or bool(_CALLED_A_CAMERA.search(before)))
             else:
@@ -121,7 +121,7 @@ class CameraNames:
         return Choice("How is my plant?" if is_bare else question, _once_each(chosen), _once_each(in_passing))
 
     def _camera_called(self, typed: str) -> Camera | None:
-        """Of "Tent 1" and "Tent-1", the one that was typed."""
+        """The camera that `typed` names. If several match, as "Tent 1" and "Tent-1" do, the exact spelling wins."""
         matches = [camera for camera, spellings in self._named if spellings.fullmatch(typed)]
         return min(matches, key=lambda camera: fold(camera.name).casefold() != typed.casefold(), default=None)
 
@@ -151,7 +151,7 @@ def _is_asked_after(before: str, after: str, *, points_back: bool) -> bool:
 
 
 def _is_marked_as_a_name(camera: Camera, before: str, match: re.Match[str], after: str) -> bool:
-    """By a number, a capital, quotation marks, or the word "camera"."""
+    """Whether a number, a capital, quotation marks or a word such as "camera" shows that the match is a name."""
     text, typed = match.string, match[0]
     has_capital = typed == fold(camera.name) != typed.lower() and typed != "I" and not text.isupper()
     return bool(

@@ -60,7 +60,7 @@ class Understanding:
         return replace(question, follows_a_concern=self.has_concern(verdict, earlier))
 
     def load_router(self) -> Callable[[str], Intent]:
-        """Raises if the model cannot be used. Understanding a message never does."""
+        """Load the router, and raise if its model cannot be used. `__call__` falls back on "unsure" instead."""
         from grow_narrator.chat.router import Router
 
         self._route = Router(self._checker.finder)
@@ -94,7 +94,10 @@ class Understanding:
         return replace(question, about="one_listed") if listed and verdict.is_undecided(checker.catalogue) else question
 
     def _firm_if_due(self, question: Question, verdict: Verdict, said: Sequence[str]) -> Question:
-        """The ban may come from a listed condition, or from one that the grower has named or described."""
+        """Make the question a firm no if a condition forbids consuming the crop, or else return it unchanged.
+
+        The condition may be in the verdict, or be one that the grower has named or described.
+        """
         catalogue = self._checker.catalogue
 
         def is_banned(conditions: set[str]) -> bool:
@@ -105,7 +108,7 @@ class Understanding:
             return replace(question, intent="safety", is_firm_no=True)
         text = _DESCRIBES_MOULD.sub("mold", simplify(". ".join(one[:MAX_QUESTION_CHARACTERS] for one in said)))
         meanings = [mention.meaning for sentence in self._checker.finder.read(text) for mention in sentence.mentions]
-        # A word as wide as "disease" is left out, and "mould" is not.
+        # A word as broad as "disease" does not count towards a ban, but "mould" does.
         if is_banned({key for meaning in meanings if not meaning.deniable for key in meaning.allowed_by}):
             return replace(question, intent="safety", about="another", is_firm_no=True)
         return question
@@ -114,9 +117,9 @@ class Understanding:
         if follow_up(text):
             return False
         if screened := self._screen([text]):
-            return screened == "other_language"  # What was not understood may have been one.
+            return screened == "other_language"  # A message that was not understood may have been a concern.
         all_clear, text = Verdict(status="healthy", plant=plant), text.encode(errors="replace").decode()
         question, words = self._by_itself(all_clear, text), simplify(text)
-        # The router takes many a plain statement for "is it X?", so its word alone is not enough.
+        # The router takes many plain statements for "is it X?", so the wording must show a suspicion too.
         suspects = self._checker.asked_about(all_clear, text) or (question.about and _SUSPECTS.search(words))
         return question.raises_a_sign or bool(suspects and not _ONLY_IN_GENERAL.search(words))

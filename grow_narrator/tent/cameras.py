@@ -12,11 +12,12 @@ from grow_narrator.tent.records import SourceKind
 from grow_narrator.verdicts.region import Region
 
 ARCHIVE, POSTED = "archive:", "posted:"
+"""The `source` of a replayed time-lapse, and of a camera whose verdicts another classifier posts."""
 _KINDS: dict[str, SourceKind] = {"http": "http", "https": "http", "rtsp": "rtsp", "rtsps": "rtsp"}
 
 
 def as_spelt(name: str) -> str:
-    """macOS stores an accent apart from its letter, and a keyboard types them as one."""
+    """The name with its spaces and accents normalised, since macOS stores an accent apart from its letter."""
     return " ".join(unicodedata.normalize("NFC", name).split())
 
 
@@ -57,7 +58,7 @@ class CameraSettings(BaseModel):
         try:
             address = urlsplit(source)
             usable = address.scheme in _KINDS and address.hostname and address.port != 0
-        except ValueError:  # Its message would quote part of the password.
+        except ValueError:  # The ValueError's own message would quote part of the password.
             usable = False
         if not usable:
             raise ValueError("use http(s):// or rtsp:// and a host, and write # / ? in a password as %23 %2F %3F")
@@ -93,7 +94,7 @@ class CameraSettings(BaseModel):
 
     @property
     def shown_source(self) -> str:
-        """Cameras take passwords in the path and the query too, so only the host is shown."""
+        """The source, safe to display. A URL's login, path and query are left out, since each may hold a password."""
         if self.kind not in ("http", "rtsp"):
             return self.source.removesuffix(":")
         address = urlsplit(self.source)
@@ -102,31 +103,38 @@ class CameraSettings(BaseModel):
 
 class CameraState(BaseModel):
     hour: float = 0
-    """The camera's own clock. It follows the frames' times, but never runs backwards."""
+    """The camera's own clock, in hours. It follows the frames' times, but never runs backwards."""
     last_taken: float | None = None
+    """The Unix time of the latest frame."""
     latest_id: int | None = None
     standing_id: int | None = None
+    """The reading that gives the camera's current verdict: the latest readable one, which lasts through the night."""
     lights_on: float | None = None
     last_lit: float | None = None
     unreadable_since: float | None = None
     unreadable_frames: int = 0
     fingerprint: int = 0
+    """A checksum of the latest frame's pixels, for noticing a frozen camera."""
     same_since: float = 0
     same_frames: int = 0
     failures: int = 0
     reminded: float | None = None
+    """The `hour` at which the grower was last asked to confirm a baseline."""
     snoozed: tuple[float, float] | None = None
+    """The start and end of a snooze, as Unix times."""
     scanned_to: float | None = None
+    """For a folder, the Unix time up to which changed files have been seen."""
     replayed_until: str | None = None
+    """For an archive, the --healthy-until date at which its baseline was confirmed."""
 
     def advance(self, taken: float) -> None:
-        """A clock that has jumped back counts as a few minutes passing."""
+        """Move `hour` on to a frame's Unix time. A jump backwards counts as a few minutes passing."""
         step = taken / 3600 if self.last_taken is None else (taken - self.last_taken) / 3600
         self.hour += step if step >= 0 or self.last_taken is None else 0.1
         self.last_taken = taken
 
     def is_snoozed(self, now: float) -> bool:
-        """The start is kept too, so that a clock set back does not silence a camera for years."""
+        """Whether `now` is within the snooze. Its start is checked too, or a clock set back would prolong it."""
         return bool(self.snoozed and self.snoozed[0] - 60 <= now < self.snoozed[1])
 
 

@@ -1,4 +1,4 @@
-"""Photos that have earned a label, kept for `pack train`."""
+"""Photos whose label was agreed or confirmed, kept for `pack train`."""
 
 import csv
 

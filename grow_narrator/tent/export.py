@@ -36,7 +36,7 @@ def write_csv(lines: Iterable[ExportedReading], file: TextIO, *, shadow: bool = 
 
 
 def _as_text(value: Any) -> str:
-    """A spreadsheet would run a camera called "=1+1" as a formula."""
+    """A cell's text, escaped so that a spreadsheet does not run a camera name such as "=1+1" as a formula."""
     if value is None:
         return ""
     text = " ".join(value) if isinstance(value, list | dict) else str(value)

@@ -31,7 +31,7 @@ class Intake:
         """Folder cameras with a file that was still being written at the last look."""
 
     def poll(self, which: int | str) -> Iterator[Reading]:
-        """A failure counts towards a fault, whose reading comes before the error."""
+        """Yield a reading for each new frame. A failure raises, after yielding the fault's reading if it opens one."""
         camera_id = self._history.cameras.get(which).id
         with self._polling[camera_id]:
             camera = self._history.cameras.get(camera_id)

@@ -75,7 +75,7 @@ class Monitor:
         return reading_id
 
     def record_failure(self, camera_id: int, cause: str, *, at_once: bool = False) -> int | None:
-        """The reading that reports the camera dead, on the try that settles it."""
+        """Count a failure to get a frame. If that opens a camera fault, return the id of the reading that says so."""
         with self._history.changing(camera_id) as camera:
             camera.state.failures += 1
             if (camera.state.failures < FAULT_FRAMES and not at_once) or self._episodes.open_one(camera_id, "fault"):
@@ -86,12 +86,12 @@ class Monitor:
         return reading_id
 
     def record_verdict(self, camera_id: int, verdict: Verdict, source: str, identity: str | None) -> int:
-        """From another classifier, which has done its own smoothing."""
+        """Store another classifier's verdict. That classifier does its own smoothing, so episodes follow at once."""
         with self._history.changing(camera_id) as camera:
             state, time = camera.state, verdict.time or now()
             reading_id = self._readings.add(camera_id, time, source, verdict, identity=identity)
-            # A late arrival is history, but does not replace what is newer. A far earlier one is a clock put right.
-            # Nothing can be late behind a time that has not yet come.
+            # A verdict that arrives late is stored, but does not replace a newer one. It does replace it if it is far
+            # earlier, or if the newer one is dated in the future, since either means that a clock was corrected.
             newest = state.last_taken if state.last_taken and state.last_taken <= now().timestamp() else 0
             if 0 < newest - time.timestamp() < LONGEST_NIGHT_HOURS * 3600:
                 return reading_id
@@ -118,7 +118,7 @@ class Monitor:
             gate.confirm(camera.state.hour)
             self._gates.label_baseline(gate)
             fault = self._episodes.open_one(camera_id, "fault")
-            if fault and fault.peak_reading_id <= gate.seen[-1].id:  # The new size or colour is the normal one now.
+            if fault and fault.peak_reading_id <= gate.seen[-1].id:  # The grower has accepted the new size or colour.
                 self._episodes.close(camera_id, "fault", now())
             camera.state.standing_id = gate.seen[-1].id
             self.restate(camera, gate, "confirmed")
@@ -131,7 +131,10 @@ class Monitor:
             self.restate(camera, gate, note)
 
     def restate(self, camera: Camera, gate: HealthGate, why: str) -> None:
-        """Save a gate that the grower has changed, and give the standing frame its new verdict. They need no alert."""
+        """Save a gate that the grower has changed, and bring the camera's current verdict into line with it.
+
+        No alert is raised, since the grower made the change.
+        """
         self._gates.save(camera.id, gate)
         self._history.cameras.add_note(camera.id, why)
         judgement = gate.standing()
@@ -170,7 +173,7 @@ class Monitor:
             "cautions": ["check_buds"] if in_flower else [],
             "camera": camera.name,
             "time": time,
-            # 0.5 is the level that raises an alert.
+            # Each level is scaled to between 0 and 1, so that 0.5 is the score that raises an alert.
             "gates": {kind: round(level / (1 + level), 2) for kind, level in judgement.levels.items() if level > 0.01},
         }
         return Verdict.parse(fields, self._history.catalogue)
@@ -194,7 +197,7 @@ class Monitor:
                 )
             else:
                 self._episodes.close(camera.id, "plant", time)
-                # An empty tent after harvest is told once, and not every day.
+                # After a harvest the tent is empty, so the grower is reminded once, and not every day.
                 again = gate.stage != "harvested" and not state.is_snoozed(now().timestamp())
                 if state.reminded is None or (again and state.hour - state.reminded >= REMINDER_HOURS):
                     state.reminded = state.hour

@@ -1,4 +1,4 @@
-"""Giving stored readings their prose. A verdict is stored first, so that a slow or broken model loses nothing."""
+"""Narrating stored readings. A verdict is stored first, so that a slow or broken model loses nothing."""
 
 import logging
 import threading
@@ -43,7 +43,7 @@ class Narrations:
         return self._write(status.verdict, run_model=False).text
 
     def _write(self, verdict: Verdict, *, run_model: bool, abandoned: threading.Event | None = None) -> StoredNarration:
-        """A verdict that cannot be put into words must still reach the grower, and must hold up no other."""
+        """Narrate the verdict. If it cannot be worded, a fixed notice is returned, so the reading is still shown."""
         try:
             return StoredNarration(**self._writer.write(verdict, abandoned=abandoned, run_model=run_model).to_json())
         except UngroundedError as error:

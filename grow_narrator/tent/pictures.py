@@ -1,4 +1,4 @@
-"""Photos that come in by hand, and pictures that go out to a screen."""
+"""Photos that the grower submits for checking, and pictures prepared for display."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -21,6 +21,7 @@ from grow_narrator.vision.heat_map import outlined, spotlight
 from grow_narrator.vision.photo.chain import PhotoChain
 
 View = Literal["plain", "marked", "heat"]
+"""A stored picture as it is, with the verdict's region outlined, or with its heat map."""
 
 
 class Pictures:

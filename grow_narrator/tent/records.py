@@ -1,4 +1,4 @@
-"""What the tent shows of itself. The command line prints these, and the REST API returns them."""
+"""Records of cameras and their history. The command line prints these, and the REST API returns them."""
 
 from datetime import datetime
 from typing import Any, Literal
@@ -23,6 +23,8 @@ class Record(BaseModel):
 
 
 class StoredNarration(Record):
+    """The text that puts a reading's verdict into words, and how it was written."""
+
     text: str
     mode: str
     model: str | None = None
@@ -59,24 +61,24 @@ class ShownVerdict(Record):
 
 
 class Reading(ShownVerdict):
-    """One stored verdict. It holds nothing of the shadow classifier."""
+    """One stored verdict, with its narration. The shadow classifier's untrusted scores are left out."""
 
     id: int
     camera_id: int | None
     time: datetime
     source: str
     narration: StoredNarration | None
-    """The verdict is stored first, and prose follows."""
+    """None until it is written, since the verdict is stored first."""
     has_frame: bool
     has_heat_map: bool
     usual_id: int | None
-    """A confirmed healthy reading at a like hour, to stand beside this one."""
+    """A confirmed healthy reading from a similar time of the plant's day, to show beside this one."""
     episode_id: int | None
 
 
 class Alert(Record):
     id: str
-    """Stable, so that a receiver can drop a second delivery."""
+    """The same on every delivery, so that a receiver can drop a duplicate."""
     kind: AlertKind
     camera_id: int
     camera: str
@@ -94,6 +96,8 @@ class Trouble(Record):
 
 
 class Episode(Record):
+    """One change in a camera's plants, or one camera fault, from its first frame until it clears."""
+
     id: int
     camera_id: int
     camera: str
@@ -109,7 +113,7 @@ class Episode(Record):
 
 
 class CameraStatus(ShownVerdict):
-    """What a camera says now. Through the night, its verdict is the last lit one, with its age."""
+    """A camera's current state. Through the night, its verdict is that of the last lit frame, with its age."""
 
     id: int
     name: str
@@ -119,7 +123,7 @@ class CameraStatus(ShownVerdict):
     has_own_gate: bool
     """False for a camera whose verdicts are posted. It has no baseline, and takes no notes."""
     source: str
-    """With no password, path or query."""
+    """Where the frames come from. A URL is shown without its password, path or query."""
     crop: str | None
     every_minutes: float
     stage: str
@@ -130,11 +134,11 @@ class CameraStatus(ShownVerdict):
     age_seconds: float | None
     stale: bool
     problem: bool | None
-    """Null when the camera cannot tell."""
+    """Whether the plants have a problem, or None when the camera cannot tell."""
     fault: str | None
     snoozed_until: datetime | None
     recent: list[Status]
-    """The latest readings, oldest first."""
+    """The statuses of the latest readings, oldest first."""
 
     @computed_field
     @property
@@ -157,7 +161,7 @@ class CameraStatus(ShownVerdict):
 
     @property
     def attention(self) -> int:
-        """Lower comes first."""
+        """A sort key: 0 for a plant problem, 1 for a fault or a stale reading, 3 for healthy, and 2 otherwise."""
         if self.problem or self.verdict.is_flagged:
             return 0
         if self.fault or self.stale:
@@ -166,13 +170,15 @@ class CameraStatus(ShownVerdict):
 
 
 class ReviewOutcome(Record):
+    """The result of answering an episode, and whether the camera's health gate learned from the answer."""
+
     episode: Episode
     gate_updated: bool
     message: str
 
 
 class WalkStep(Record):
-    """The next question, or else the reading that the answers give."""
+    """One step of a walk-through: the next question, or else the reading that the answers lead to."""
 
     question: WalkQuestion | None = None
     reading: Reading | None = None
@@ -182,6 +188,8 @@ class WalkStep(Record):
 
 
 class Event(Record):
+    """One change to the history, such as a new reading or alert."""
+
     id: int
     kind: Literal["reading", "narration", "alert", "camera", "review"]
     camera_id: int | None

@@ -43,12 +43,13 @@ class Replay:
         frame, history = file.read(), self._tent.history
         is_older = frame.time.timestamp() < (self.camera.state.last_taken or 0)
         if is_older and not history.readings.with_identity(frame.identity(self.camera.id)):
-            framed(frame, self.camera.settings)  # A damaged file was never stored, and should say that it is damaged.
+            # A damaged file was never stored, so decode it to report the damage instead.
+            framed(frame, self.camera.settings)
             raise InputError(f"{file.path} is older than this camera's latest frame", _ANOTHER_NAME)
         return self._tent.intake.ingest(self.camera, frame)
 
     def confirm(self) -> None:
-        """As the grower would have, at the end of the day named."""
+        """Confirm the baseline, once, as the grower would have at the end of the `healthy_until` day."""
         until, self._until = self._until, None
         if until and not self.camera.state.replayed_until:
             with self._tent.history.transaction():

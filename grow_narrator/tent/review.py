@@ -15,11 +15,15 @@ from grow_narrator.vision.camera.adjustments import Levels, learn
 from grow_narrator.vision.camera.gate import EVIDENCE_SIZE, HealthGate
 
 CONSIDERED = 500
+"""How many of the latest episodes are ranked for the queue."""
 CALM_FRAMES = 300
+"""How many of the latest healthy frames are used, beside the answers, to adjust a gate."""
 FRAMES_OF_AN_EPISODE = 600
+"""The most frames of one episode that are used. A longer episode is thinned out."""
 
 
 NEIGHBOURS = 10
+"""How many of an item's nearest neighbours measure how typical it is."""
 
 
 class Reviews:
@@ -30,7 +34,7 @@ class Reviews:
         self._monitor = monitor
 
     def queue(self, camera_id: int | None = None, limit: int = 20) -> list[Episode]:
-        """Open episodes come first, since they need the grower now."""
+        """Unanswered episodes, most informative first. Open ones go ahead, since they need the grower now."""
         candidates = self._store.candidates(camera_id, CONSIDERED)
         waiting = [one for one in candidates if not one.is_answered]
         answered = [one for one in candidates if one.is_answered]

@@ -10,8 +10,10 @@ LONGEST_NIGHT_HOURS = 20
 SHORTEST_NIGHT_HOURS = 3
 
 FROZEN_HOURS = 0.5
+"""How long the picture must stay identical before the camera counts as frozen."""
 
 FAULT_FRAMES = 3
+"""The fewest bad frames or failed attempts in a row that can make a camera fault."""
 
 
 def is_frozen(state: CameraState, frame: Measured) -> bool:
@@ -33,6 +35,7 @@ def sighting_now(state: CameraState, reading_id: int, size: tuple[int, int]) -> 
 
 
 def after_a_long_night(state: CameraState, judgement: Judgement) -> Judgement:
+    """Track the run of unreadable frames in `state`, and make it a fault once it outlasts the longest night."""
     if not judgement.reason:
         state.unreadable_since, state.unreadable_frames = None, 0
         return judgement

@@ -1,4 +1,4 @@
-"""The untrusted classifier's records, and how they have fared against the grower's answers."""
+"""How the shadow classifier, whose scores are stored but not trusted, has fared against the grower's answers."""
 
 from collections import defaultdict
 
@@ -11,7 +11,7 @@ SURE_FROM = 0.5
 
 
 def likeliest_classes(scores: dict[str, float]) -> dict[str, float]:
-    """The few that are worth storing, likeliest first."""
+    """The few classes that are worth storing, with their scores, likeliest first."""
     likeliest = sorted(scores, key=scores.__getitem__, reverse=True)[:3]
     return {label: round(scores[label], 3) for label in likeliest if scores[label] >= 0.01}
 

@@ -1,4 +1,4 @@
-"""What a camera says now, and how that compares with before. Both come from stored verdicts alone."""
+"""A camera's current status, and how that compares with before. Both come from stored verdicts alone."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -10,20 +10,21 @@ from grow_narrator.tent.store.history import History
 from grow_narrator.verdicts.verdict import FLAGGED, Status, Verdict
 
 STANDS_FOR_HOURS = 21
-"""The longest night, and an hour for the first frame after it."""
+"""How long a reading stays current: the longest night, and an hour for the first frame after it."""
 LOOK_BACK_HOURS = 14 * 24
 SAME_WITHIN = 0.04
+"""A gate score that has moved by no more than this counts as steady."""
 RECENT = 48
 
 
 def longest_silence(settings: CameraSettings) -> float:
-    """In seconds. A camera that is not asked for its frames may send none all night."""
+    """The seconds without a frame after which a camera is stale. One that is not polled may send none all night."""
     interval = settings.every_minutes * 60
     return max(3 * interval, 3600) if settings.is_polled else max(2 * interval, STANDS_FOR_HOURS * 3600)
 
 
 def status_of(history: History, camera: Camera, now: float) -> CameraStatus:
-    """With no narration yet."""
+    """The camera's status at the Unix time `now`. Its `narration` is left empty, for the caller to fill in."""
     settings, state = camera.settings, camera.state
     fault, problem = (history.episodes.open_one(camera.id, kind) for kind in ("fault", "plant"))
     reading_id = fault.peak_reading_id if fault else state.standing_id or state.latest_id

@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 
 
 class Tent:
-    """A camera is given by its id or its name."""
+    """The cameras and their history. A method's `which` is a camera's id or its name."""
 
     def __init__(
         self,
@@ -53,7 +53,7 @@ class Tent:
         return self.history.cameras.add(self._usable(CameraSettings.parse(name=name, source=source, **more)))
 
     def change_camera(self, which: int | str, **changes: Any) -> Camera:
-        """A new turn or region is a new view, so the camera learns again."""
+        """Change a camera's settings. A new rotation or region is a new view, so the baseline is learned again."""
         with self.history.changing(self.history.cameras.get(which).id) as camera:
             old = camera.settings
             camera.settings = CameraSettings.parse(**dict(old) | changes)
@@ -68,11 +68,11 @@ class Tent:
     def remove_camera(self, which: int | str) -> None:
         with self.history.transaction():
             camera = self.history.cameras.get(which)
-            self.monitor.note(camera.id, "moved")  # If its name is used again, it may be for another view.
+            self.monitor.note(camera.id, "moved")  # Forget the baseline, in case the name is reused for another view.
             self.history.cameras.remove(camera)
 
     def statuses(self) -> list[CameraStatus]:
-        """What needs attention comes first."""
+        """Every camera's status, with those that need attention first."""
         return sorted(
             map(self._status, self.history.cameras.all()), key=lambda one: (one.attention, one.name.casefold())
         )
@@ -89,7 +89,7 @@ class Tent:
         return self.status(which)
 
     def snooze(self, which: int | str, hours: float = SNOOZE_HOURS) -> CameraStatus:
-        """Alerts are held back until it ends, and not dropped. Zero hours ends it now."""
+        """Hold the camera's alerts back, to be sent when the snooze ends. Zero hours ends a snooze now."""
         if not 0 <= hours <= LONGEST_SNOOZE_HOURS:
             raise InputError(f"A snooze lasts from 0 to {LONGEST_SNOOZE_HOURS} hours", "Choose a shorter one.")
         with self.history.changing(self.history.cameras.get(which).id) as camera:
@@ -103,7 +103,7 @@ class Tent:
         return self.status(which)
 
     def post_verdict(self, verdict: Verdict, source: str, message_id: str | None = None) -> Reading:
-        """From another classifier or device. One that names a camera joins that camera's history."""
+        """Store a verdict from another classifier or device. One that names a camera joins that camera's history."""
         if verdict.time and not 1971 <= verdict.time.year < 3000:
             raise InputError(
                 f"time: the year {verdict.time.year} cannot be right", "Set that device's clock, or leave it out."
@@ -128,7 +128,7 @@ class Tent:
         return steps_of(verdict, from_health_gate=camera.settings.has_own_gate if camera else camera_id is not None)
 
     def _crop_id(self, typed: str | None) -> str | None:
-        """Any plant can be watched or walked through, so an unknown crop is kept. It may be a slip, so that is said."""
+        """The id of a typed crop. An unknown one is kept, since any plant will do, with a warning in case of a typo."""
         crop = self.history.catalogue.crop_id(typed or "") or None
         if crop and crop not in self._known_crops:
             log.warning('The crop %r is not in the catalogue, so it is taken as "your plant".', crop)
@@ -139,14 +139,17 @@ class Tent:
         return status.model_copy(update={"narration": self.narrations.text_for(status)})
 
     def _posted_identity(self, verdict: Verdict, message_id: str) -> str:
-        """An id marks a second copy only if the content is equal, since a device may use one again."""
+        """The identity under which a posted verdict is stored, which a duplicate shares with its original.
+
+        A device may reuse a message id, so a message is a duplicate only if its content is the same too.
+        """
         identity = f"posted/{verdict.camera}/{message_id}"
         first = self.history.readings.with_identity(identity)
         if not first:
             return identity
         if verdict.time:
             return identity if first.verdict.digest == verdict.digest else f"{identity}\n{verdict.digest}"
-        # With no time, a relapse equals the first finding, so only the latest under this id can be repeated.
+        # With no time, a relapse looks like the first finding, so only the latest verdict under this id is compared.
         latest = self.history.readings.last_identity_from(f"{identity}\t") or identity
         known = self.history.readings.with_identity(latest)
         is_a_copy = known and known.verdict.digest == verdict.digest
@@ -154,7 +157,7 @@ class Tent:
 
     def _usable(self, settings: CameraSettings, *, check_source: bool = True) -> CameraSettings:
         if check_source and settings.kind == "folder" and not Path(settings.source).is_dir():
-            # With no scheme, an address reads as a path, and may hold a password.
+            # An address with no scheme is taken for a path, and is not quoted if it may hold a password.
             named = "" if {"@", "?"} & set(settings.source) else f" {settings.source}"
             raise InputError(
                 f"There is no folder{named}", "Give a folder, an http:// or rtsp:// address, or /dev/videoN."

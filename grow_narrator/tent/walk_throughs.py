@@ -1,4 +1,4 @@
-"""The walk-through, joined to the picture that it is about."""
+"""Walk-throughs: questions that lead the grower to a verdict, which is stored with the picture that it is about."""
 
 import threading
 from collections.abc import Callable
@@ -29,7 +29,7 @@ class WalkThroughs:
         crop: str | None = None,
         abandoned: threading.Event | None = None,
     ) -> WalkStep:
-        """Give all the answers so far. `about` is the reading whose picture the grower is looking into."""
+        """The next question or the result, given all the answers so far. `about` is the reading being looked into."""
         answers = walk_key.checked(answers)
         details = self._readings.details(about) if about is not None else None
         if question := walk_key.next_question(answers):
@@ -39,7 +39,7 @@ class WalkThroughs:
             about, crop = details.about or about, crop or self._readings.get(about).verdict.crop
         verdict = walk_key.verdict_from(answers, crop, self._catalogue)
         with self._history.transaction():
-            # It belongs to no camera, so that it never stands in for what the camera sees.
+            # The reading belongs to no camera, so that it never replaces a camera's own verdict.
             picture = details.picture if details else None
             reading_id = self._readings.add(None, now(), "walk-through", verdict, about=about, picture=picture)
         kept = bool(about and self.examples.keep_if_agreed(about, verdict))
@@ -53,7 +53,7 @@ class WalkThroughs:
         )
 
     def confirm_cause(self, reading_id: int, cause: str, crop: str | None = None) -> None:
-        """The grower has checked, and vouches for it. The reading's picture becomes a training example."""
+        """Keep the reading's picture as a training example of a cause that the grower has checked and confirmed."""
         details = self._readings.details(reading_id)
         if not details.picture:
             raise InputError(f"Reading {reading_id} has no picture to learn from", "Walk through a photo or a camera.")

@@ -1,4 +1,4 @@
-"""Telling whether a message is in another language. Short English, full of growers' jargon, must not be."""
+"""Telling whether a message is in another language, without mistaking short English full of growers' jargon."""
 
 import re
 from functools import cache
@@ -8,9 +8,10 @@ from grow_narrator.narrator.checking.wording import fold
 
 WORDS_FILE = Path(__file__).with_name("english_words.txt")
 UNKNOWN_SHARE_FROM = 0.5
+"""The share of a message's words that must be missing from the word list before py3langid is asked."""
 LEAD_NEEDED = 10
 """How far another language must lead English, in py3langid's log-likelihood."""
-# A cry of one or two words is too short for the identifier. None of these is an English word.
+# A cry for help of one or two words is too short for py3langid, so these are listed. None is an English word.
 _CRIES_FOR_HELP = frozenset(
     """aiuto ajuda ajutor ambulancia apua auxilio ayuda ayudame bachao duele emergencia feu feuer fogo fuego fuoco
     giftig hilfe hjalp hjelp hjælp hulp imdat incendie incendio krankenwagen notfall pomoc pomocy pozar quema
@@ -28,7 +29,7 @@ def _known_words() -> frozenset[str]:
 
 
 def is_another_language(text: str) -> bool:
-    """The word list settles nearly every English message, so the identifier is seldom loaded."""
+    """The English word list is tried first. It settles nearly every English message, so py3langid is seldom loaded."""
     words = words_of(text)
     if not _CRIES_FOR_HELP.isdisjoint(words_of(fold(text))):
         return True

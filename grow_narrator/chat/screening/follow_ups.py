@@ -11,7 +11,7 @@ _ALL_SAFE = re.compile(
 _NAMES_THE_GROW = re.compile(
     r"\b(?:plants?|cameras?|tents?|crops?|seedlings?|lea(?:f|ves)|buds?|tomato\w*|greenhouse|reading|blight|mites)\b"
 )
-# These give details of what happened, or ask about its effects, whatever plant they name.
+# Words showing that a message gives details of the emergency or asks about its effects, even if it names a plant.
 _STILL_THE_EMERGENCY = re.compile(
     r"^\W*(?:\w+ )?(?:it|this|that|here|these|they) (?:is|was|are|were)\b|\b(?:it|they) (?:was|were)\b"
     r"|\b(?:he|him|his|she|her|poison\w*|toxic|harmful|dangerous|ate|eaten|drank|swallowed|chewed|vet|doctor|fire|smoke)\b"

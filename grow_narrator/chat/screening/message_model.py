@@ -18,7 +18,7 @@ WINDOW_TOKENS, OVERLAP_TOKENS = 80, 30
 
 
 class Scores(NamedTuple):
-    """Logits, moved so that zero is the threshold."""
+    """Logits for danger, a sign of trouble and using the harvest, each shifted so that above zero means yes."""
 
     danger: float
     sign: float

@@ -10,7 +10,8 @@ from grow_narrator.narrator.checking.vocabulary import Pattern
 from grow_narrator.narrator.checking.wording import simplify, split_sentences
 
 _MOST, _AROUND = 20, 80
-# The model may be asked about the words, and does not hear eating in "the rabbit had a few leaves".
+"""The most sentences returned for one message, and the characters kept on each side of a match."""
+# The message model scores each match, and does not read "the rabbit had a few leaves" as eating, so "had" is reworded.
 _HAD_FOR_ATE = re.compile(r"\b(?:has )?had\b(?! \w+(?:ed|en)\b| an? (?:seizure|electric|shock|allergic|stroke|heart))")
 
 
@@ -22,7 +23,7 @@ class PlainDangers:
         )
 
     def sentences_in(self, text: str) -> Iterator[str]:
-        """The first few that state a danger, each cut down to the words around it and put plainly."""
+        """The first few sentences that state a danger, each simplified and cut down to the words around it."""
         sentences = map(simplify, split_sentences(text.replace("mould", "mold")))
         return islice(filter(None, map(self._words_around_a_danger, sentences)), _MOST)
 

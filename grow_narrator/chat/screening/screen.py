@@ -1,4 +1,4 @@
-"""The one detector that reads every message before anything else does, and its fixed replies."""
+"""The screener, which reads every message first for an emergency or another language, and its fixed replies."""
 
 import logging
 import re
@@ -37,10 +37,10 @@ if TYPE_CHECKING:
 
 READ_BY_RULES = 300_000
 READ_BY_MODEL = 12_000
-"""Characters. Of a longer message, half are taken from each end."""
+"""The most characters that the rules and the model read. Of a longer message, half are taken from each end."""
 TURNS_REMEMBERED = 20
 RULES_OVERRULED_BELOW = -1
-"""A rule takes "call an ambulance for this basil" at its word, unless the model scores it below this."""
+"""The model overrules a danger rule's match, such as "call an ambulance for this basil", by scoring it this low."""
 
 _MOST_PARTS = 100
 _BETWEEN_SUBJECTS = re.compile(
@@ -68,7 +68,7 @@ class Screener:
         return "other_language" if "other_language" in awaiting else None
 
     def fixed_reply(self, messages: Sequence[str], on_text: OnText | None = None) -> Narration | None:
-        """The reply if the last message is an emergency or is not in English. Any other is refused if too long."""
+        """The fixed reply to an emergency or another language, or None. A long non-emergency is refused."""
         started, screened = time.perf_counter(), self(messages)
         refuse_long_question(messages[-1], screened)
         if not screened:
@@ -86,12 +86,12 @@ class Screener:
         return scores is not None and scores.sign > 0
 
     def asks_about_use(self, text: str) -> bool:
-        """About smoking, eating or otherwise using the harvest."""
+        """Whether the text asks about smoking, eating or otherwise using the harvest."""
         scores = self._scores(text)
         return scores.use > 0 if scores is not None else bool(_PLAINLY_ABOUT_USE.search(text))
 
     def load(self) -> None:
-        """Raises if the model cannot be used, which `__call__` never does."""
+        """Load the message model, and raise if it cannot be used. `__call__` falls back on the rules instead."""
         from grow_narrator.chat.screening.message_model import MessageModel
 
         self._model = MessageModel()
@@ -123,7 +123,7 @@ class Screener:
         if any(self._danger(words) > RULES_OVERRULED_BELOW for words in self._plain_dangers.sentences_in(text)):
             return "emergency"
         text = _ends(text, READ_BY_MODEL)
-        if is_another_language(text):  # The model's score means nothing there.
+        if is_another_language(text):  # The model's score is meaningless in another language.
             return "other_language"
         # Talk about plants lowers the score of a danger beside it, and a part read alone lacks its context.
         # So one part can raise the alarm, but only by outweighing the score of the whole.
@@ -132,7 +132,7 @@ class Screener:
         return "emergency" if is_danger else None
 
     def _danger(self, text: str) -> float:
-        """With no model it is zero, which neither raises an alarm nor overrules a rule."""
+        """The model's danger score. With no model it is zero, which neither raises an alarm nor overrules a rule."""
         scores = self._scores(text)
         return 0 if scores is None else scores.danger
 
@@ -141,7 +141,7 @@ class Screener:
 
 
 def refuse_long_question(text: str, screened: Screened | None) -> None:
-    """An emergency is never refused, and a refusal of another language still says where to turn."""
+    """Raise if the text is too long, unless it is an emergency. For another language, the error says whom to call."""
     if screened in (None, "other_language"):
         next_step = f"Shorten it. {SCREENED_REPLIES[screened]}" if screened else "Shorten it."
         refuse_if_too_long("question", text, MAX_QUESTION_CHARACTERS, next_step)

@@ -16,7 +16,7 @@ from grow_narrator.tent.records import Alert, now
 
 class Channel(Protocol):
     def send(self, notice: Notice) -> None:
-        """Return only once the receiver has accepted it. RefusedError means that other alerts may still pass."""
+        """Return only once the receiver has accepted the notice. After RefusedError, others may still be accepted."""
 
     def check_address(self) -> None:
         """Raise if the settings alone show that no alert can arrive."""
@@ -27,6 +27,8 @@ class Channel(Protocol):
 
 @dataclass(frozen=True)
 class Trial:
+    """The result of sending a test alert to one channel."""
+
     channel: str
     outcome: Literal["accepted", "doubtful", "failed"]
     detail: str
@@ -43,7 +45,7 @@ def http_channels(receivers: Receivers) -> dict[str, Channel]:
 
 @contextmanager
 def open_channels(receivers: Receivers) -> Iterator[dict[str, Channel]]:
-    """Every channel, for a command that soon ends. It disturbs neither a running watch nor Home Assistant."""
+    """Open every channel for a short-lived command, without disturbing a running watch or Home Assistant."""
     if not receivers.mqtt:
         yield http_channels(receivers)
         return

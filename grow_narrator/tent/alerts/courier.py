@@ -15,12 +15,13 @@ from grow_narrator.tent.tent import Tent
 TICK_SECONDS = 1
 LONGEST_WAIT_SECONDS = 300
 _OUTDATES = {"opened": "cleared", "fault": "fault_cleared"}
+"""For each kind of alarm, the kind of earlier all-clear that it makes out of date."""
 
 log = logging.getLogger(__name__)
 
 
 class Courier:
-    """Each channel has its own, so a receiver that hangs delays no other."""
+    """Delivers the alerts of one channel. Each channel has its own, so a receiver that hangs delays no other."""
 
     def __init__(self, tent: Tent, name: str, send: Callable[[Notice], None]) -> None:
         self.name = name
@@ -32,7 +33,7 @@ class Courier:
     def run(self, stop: threading.Event) -> None:
         retry_at, wait, tried = 0.0, TICK_SECONDS, set[str]()
         while not stop.wait(TICK_SECONDS):
-            # A new alert does not sit out the pause that an older one has earned.
+            # Back off after a failure, but try at once if the waiting alerts change, so a new one is not delayed.
             if self.trouble and time.monotonic() < retry_at and self._owed_ids() == tried:
                 continue
             tried = set(self.deliver(stop))
@@ -40,7 +41,7 @@ class Courier:
             retry_at = time.monotonic() + wait
 
     def deliver(self, stop: threading.Event | None = None) -> list[str]:
-        """Try each owed alert once, oldest first, and return the ids of those that are still owed."""
+        """Try each undelivered alert once, oldest first, and return the ids of those that are still undelivered."""
         waiting: list[Alert] = []
         cause, is_away = "", False
         for alert in self._owed():
@@ -50,7 +51,7 @@ class Courier:
             try:
                 self._send(self._notice(alert))
                 waiting = self._settle(alert, waiting)
-            except Exception as error:  # Whatever goes wrong, this alert is still owed, and the next gets its turn.
+            except Exception as error:  # After any failure the alert stays queued, to be tried again.
                 waiting.append(alert)
                 cause = str(error) if isinstance(error, NarratorError) else f"It failed with {type(error).__name__}."
                 is_away = isinstance(error, NetworkError) and not isinstance(error, RefusedError)
@@ -62,7 +63,10 @@ class Courier:
         return [alert.id for alert in waiting]
 
     def _settle(self, delivered: Alert, waiting: list[Alert]) -> list[Alert]:
-        """An all-clear that arrived after the camera's next alarm would be a false one, so it is given up."""
+        """Mark an alert as delivered, and return the alerts that are still waiting.
+
+        An earlier all-clear from the same camera is dropped, since it would mislead if it arrived after this alarm.
+        """
         outdated = [
             one for one in waiting if one.camera_id == delivered.camera_id and one.kind == _OUTDATES.get(delivered.kind)
         ]
@@ -76,7 +80,7 @@ class Courier:
         return {alert.id for alert in self._owed()}
 
     def _notice(self, alert: Alert) -> Notice:
-        """An alert does not wait for the language model, which may be busy, downloading or broken."""
+        """The alert with its text and picture. It does not wait for the language model, which may be busy or broken."""
         reading, jpeg = self._tent.narrations.without_waiting(self._tent.history.readings.get(alert.reading_id)), None
         with suppress(InputError):
             jpeg = self._tent.pictures.jpeg(reading.id, "marked")
@@ -84,7 +88,7 @@ class Courier:
 
 
 def couriers(tent: Tent, channels: Mapping[str, Channel]) -> list[Courier]:
-    """One for the log, and one for each channel."""
+    """One courier for the log, and one for each channel."""
     return [Courier(tent, "log", _log_notice), *(Courier(tent, name, one.send) for name, one in channels.items())]
 
 

@@ -24,10 +24,12 @@ _NEXT_STEPS = {
 
 @dataclass(frozen=True)
 class Notice:
+    """An alert as it is sent, with its narration, verdict and picture."""
+
     alert: Alert
     text: str
     verdict: Verdict | None = None
-    """A test alert has none."""
+    """None for a test alert."""
     jpeg: bytes | None = None
 
     def to_json(self) -> dict[str, Any]:
@@ -44,7 +46,7 @@ class HttpReceiver:
 
     @property
     def _url(self) -> httpx.URL:
-        """Parsed only when it is used, so that one bad address stops no other channel."""
+        """The address, parsed only when it is used, so that one bad address stops no other channel."""
         try:
             return httpx.URL(self._address)
         except httpx.InvalidURL:
@@ -62,7 +64,7 @@ class HttpReceiver:
         return None
 
     def check_connection(self) -> None:
-        """Raise if the server cannot be reached. Only its front page is asked for, so nothing is set off."""
+        """Raise if the server cannot be reached. Only its front page is requested, so no webhook is triggered."""
         self._request("HEAD", self._url.copy_with(raw_path=b"/"))
 
     def _request(self, method: str, url: httpx.URL, **request: Any) -> httpx.Response:
@@ -91,7 +93,7 @@ class HttpReceiver:
 
 class Ntfy(HttpReceiver):
     def __init__(self, url: str, token: str | None, ca_file: Path | None) -> None:
-        # ntfy knows no topic with a slash after it.
+        # Trailing slashes are removed, since ntfy does not recognise a topic that has one.
         super().__init__(re.sub(r"/+(?=\?|$)", "", url, count=1), ca_file)
         self._headers = {"Authorization": f"Bearer {token}"} if token else {}
 
@@ -113,7 +115,7 @@ class Ntfy(HttpReceiver):
     def send(self, notice: Notice) -> None:
         self.check_address()
         alert, reply = notice.alert, None
-        # Query parameters take any text, and headers do not.
+        # These fields go in the query, since HTTP headers cannot carry arbitrary text.
         fields: dict[str, str | int] = {
             "title": alert.title,
             "priority": _PRIORITIES[alert.kind],
@@ -138,7 +140,10 @@ class Webhook(HttpReceiver):
         self._require_success(self._request("POST", self._url, headers=headers, json=notice.to_json()))
 
     def doubt(self) -> str | None:
-        """Home Assistant answers 200 to a POST for any id. It answers 405 to a GET only for an id that it knows."""
+        """Detect a webhook id that Home Assistant does not know.
+
+        It answers 200 to a POST for any id, but answers 405 to a GET only for an id that it knows.
+        """
         if "/api/webhook/" not in self._url.path or not self._request("GET", self._url).is_success:
             return None
         return (

@@ -14,7 +14,7 @@ class MqttOptions:
     device: str
     shares_verdicts: bool
     group: str | None
-    """The narrators that take turns at a farm's verdicts, if this home is one of them."""
+    """The name of the group of narrators that share out a farm's verdicts, if this home belongs to one."""
 
     @property
     def root(self) -> str:
@@ -32,18 +32,18 @@ class Receivers:
 
     @property
     def channels(self) -> list[str]:
-        """The names of those that are set."""
+        """The names of the channels that are configured."""
         receivers = {"ntfy": self.ntfy_url, "webhook": self.webhook_url, "mqtt": self.mqtt}
         return [channel for channel, receiver in receivers.items() if receiver]
 
     @property
     def fingerprint(self) -> str:
-        """Shows whether two processes send alerts to the same places, and gives away none of them."""
+        """A short hash of the alert settings, so that two processes can compare them without revealing them."""
         places = [self.ntfy_url, self.ntfy_token, self.webhook_url, self.mqtt and self.mqtt.url, self.ca_file]
         return hashlib.sha256(repr(places).encode()).hexdigest()[:6]
 
 
 def default_device_name(home: Path) -> str:
-    """It differs between machines, and between homes on one machine."""
+    """An MQTT device name that differs between machines, and between homes on one machine."""
     machine = re.sub(r"[^A-Za-z0-9]", "-", socket.gethostname())[:30]
     return f"{machine}-{hashlib.sha256(bytes(home.absolute())).hexdigest()[:4]}"

@@ -14,6 +14,7 @@ from grow_narrator.tent.sources.frames import MAX_FRAME_BYTES, Frame
 
 SETTLE_SECONDS = 1.0
 BACKLOG_HOURS = 72
+"""On a folder's first scan, only frames within this many hours of the newest are read."""
 
 
 @dataclass(frozen=True)
@@ -35,24 +36,24 @@ class Scan:
     files: list[FrameFile]
     scanned_to: float
     unsettled: bool
-    """A file is still being written."""
+    """True if any file is still being written."""
 
 
 def in_time_order(paths: list[Path], folder: Path) -> list[FrameFile]:
     files = []
     for path in paths:
-        with suppress(OSError):  # A camera may tidy up while we look.
+        with suppress(OSError):  # A camera may delete a file during the scan.
             files.append(FrameFile(path, time_of(path, folder)))
     return sorted(files, key=lambda file: (file.time.timestamp(), file.path))
 
 
 def own_pictures(home: Path) -> tuple[Path, ...]:
-    """The home may lie inside the folder, and a camera that read its own stored frames would never stop."""
+    """The home's own picture folders, to skip: a camera whose folder holds the home would re-read them for ever."""
     return home / "frames", home / "examples"
 
 
 def scan(folder: Path, state: CameraState, home: Path) -> Scan:
-    """A half-written file fails to decode, and comes up again when its writer next touches it."""
+    """The files that are new since the last scan. A half-written one comes up again when it is next written to."""
     if not folder.is_dir():
         raise CameraError(f"The folder {folder} is missing", "Check that it is mounted.")
     started, changed = time.time(), {}
@@ -67,7 +68,7 @@ def scan(folder: Path, state: CameraState, home: Path) -> Scan:
     if files and cursor is None:
         files = [file for file in files if files[-1].time.timestamp() - file.time.timestamp() <= BACKLOG_HOURS * 3600]
     if state.last_taken is not None:
-        # An old frame that was only touched or copied in must not stand as the latest.
+        # An old frame that was only touched or copied in is skipped, or it would become the camera's latest.
         files = [
             file for file in files if file.time.timestamp() >= state.last_taken or _is_fresh(file, cursor or started)
         ]

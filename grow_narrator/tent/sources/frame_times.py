@@ -18,7 +18,7 @@ _UNIX = re.compile(r"(?<!\d)(1[3-9]\d{8}|2[01]\d{8})(?:\d{3})?(?!\d)")
 
 
 def time_of(path: Path, root: Path) -> datetime:
-    """Without a zone unless the file states one, since that is how cameras write local time."""
+    """When the frame was taken. It has no time zone unless the file states one, since cameras write local time."""
     from_file = datetime.fromtimestamp(path.stat().st_mtime)
     return _from_exif(path) or _from_name(path.relative_to(root).with_suffix(""), root, from_file) or from_file
 
@@ -32,13 +32,13 @@ def _from_exif(path: Path) -> datetime | None:
         stamp = str(details.get(ExifTags.Base.DateTimeOriginal) or exif.get(ExifTags.Base.DateTime)).strip("\0 ")
         zone = re.fullmatch(r"[+-]\d\d:\d\d", str(details.get(ExifTags.Base.OffsetTimeOriginal)))
         time = datetime.fromisoformat(stamp.replace(":", "-", 2) + (zone[0] if zone else ""))
-        if time.year > 2000:  # Earlier, the camera's clock was never set.
+        if time.year > 2000:  # An earlier year means that the camera's clock was never set.
             return time
     return None
 
 
 def _from_name(path: Path, root: Path, from_file: datetime) -> datetime | None:
-    # The folder that the user named may be dated by the start of the grow, so it counts only before a bare time.
+    # The root folder may be named after the grow's first day, so its date is used only for a file named by time alone.
     is_bare_time = re.fullmatch(r"\d\d([-_.]?\d\d){2}", path.as_posix())
     for text in (path.name, f"{root.name}/{path}" if is_bare_time else path.as_posix()):
         for match in reversed(list(_DATE_AND_TIME.finditer(text))):

@@ -37,10 +37,11 @@ class Frame:
 @dataclass(frozen=True)
 class Measured:
     look: Look | Reason
+    """What the health gate judges, or else the reason why the frame is unreadable."""
     size: tuple[int, int] = (0, 0)
-    """As the camera sent it."""
+    """The frame's width and height as the camera sent it."""
     fingerprint: int = 0
-    """Of the pixels, since a frozen camera may still stamp each file anew."""
+    """A checksum of the pixels and not of the file, since a frozen camera may still give each file new metadata."""
     jpeg: bytes | None = None
     shadow: dict[str, float] | None = None
     runtime: str | None = None

@@ -26,7 +26,7 @@ _FFMPEG_FAILURES = (
 
 
 def grab(settings: CameraSettings) -> Frame:
-    """Errors from httpx and ffmpeg quote the whole address, so none is passed on."""
+    """Fetch one frame. Errors from httpx and ffmpeg are not passed on, since they quote the whole secret address."""
     try:
         if settings.kind != "usb":
             require_lan(urlsplit(settings.source).hostname or "")
@@ -51,7 +51,7 @@ def _over_http(settings: CameraSettings) -> bytes:
     # No proxy and no redirect, since either could lead off the LAN. A camera's certificate is always self-signed.
     with httpx.Client(headers=settings.headers, timeout=TIMEOUT_SECONDS, trust_env=False, verify=False) as client:
         for auth in (httpx.DigestAuth(*login), httpx.BasicAuth(*login)) if any(login) else (None,):
-            if address.path == "/capture":  # An ESP32-CAM first hands over the frame that it took last time.
+            if address.path == "/capture":  # An ESP32-CAM first sends a stale frame, so one is fetched and discarded.
                 with client.stream("GET", url, auth=auth) as reply:
                     _picture_in(reply, settings, deadline)
             with client.stream("GET", url, auth=auth) as reply:
@@ -82,7 +82,7 @@ def _first_part(stream: bytearray) -> bytes | None:
         return None
     if length := re.search(rb"(?i)content-length:\s*(\d{1,9})", stream[:start]):
         return bytes(stream[start : start + int(length[1])]) if len(stream) >= start + int(length[1]) else None
-    # An EXIF thumbnail has an end marker too, so the true one is that before the next boundary.
+    # An EXIF thumbnail has an end marker too, so the picture ends at the marker just before the next boundary.
     end = re.search(rb"\xff\xd9\0*(?:\r?\n)*--", stream)
     return bytes(stream[start : end.start() + 2]) if end else None
 
@@ -95,7 +95,8 @@ def _through_ffmpeg(settings: CameraSettings) -> bytes:
         playlist = f"file '{address}'\noption rtsp_transport tcp\noption allowed_media_types video\n"
         source = ["-f", "concat", "-safe", "0", "-protocol_whitelist", "pipe,rtsp,rtsps,rtp,tcp,tls", "-i", "pipe:0"]
     else:
-        source = ["-f", "v4l2", "-video_size", "1920x1080", "-i", settings.source, "-ss", "1"]  # Exposure settles.
+        # The first second is skipped, so that the exposure can settle.
+        source = ["-f", "v4l2", "-video_size", "1920x1080", "-i", settings.source, "-ss", "1"]
     command = ["ffmpeg", "-nostdin", "-v", "error", *source, "-frames:v", "1", "-q:v", "2", "-f", "mjpeg", "-"]
     try:
         done = subprocess.run(

@@ -1,4 +1,4 @@
-"""Recorded alerts, and which channels each is still owed to."""
+"""Recorded alerts, and the channels to which each has yet to be delivered."""
 
 import json
 import sqlite3
@@ -50,7 +50,7 @@ class AlertStore:
         return [_alert(row) for row in self._database.all(sql, channel)]
 
     def due(self, channel: str, time: float) -> list[Alert]:
-        """Those that no snooze holds back."""
+        """The channel's undelivered alerts, except those of cameras that are snoozed."""
         alerts = self.undelivered(channel)
         snoozed = {one.id for one in self._cameras.all() if one.state.is_snoozed(time)} if alerts else ()
         return [alert for alert in alerts if alert.camera_id not in snoozed]
@@ -59,7 +59,7 @@ class AlertStore:
         return [row[0] for row in self._database.all("SELECT DISTINCT channel FROM outbox ORDER BY channel")]
 
     def strike_off(self, alerts: Sequence[Alert], channel: str) -> None:
-        """They are owed to this channel no longer."""
+        """Remove the alerts from this channel's outbox, whether they were delivered or given up."""
         with self._database.transaction():
             for alert in alerts:
                 self._database.all("DELETE FROM outbox WHERE alert = ? AND channel = ?", alert.id, channel)

@@ -27,7 +27,7 @@ class CameraStore:
         return _camera(row) if row else None
 
     def get(self, which: int | str, *, removed_too: bool = False) -> Camera:
-        """By id or by name."""
+        """The camera with this id or name."""
         if isinstance(which, int):
             row = self._database.one("SELECT id, settings, state FROM cameras WHERE id = ? AND NOT removed", which)
             camera, hint = row and _camera(row), ""
@@ -65,7 +65,7 @@ class CameraStore:
         self._events.announce("camera", camera.id)
 
     def remove(self, camera: Camera) -> None:
-        """Its history stays, and its address and password go."""
+        """Mark the camera as removed. Its history is kept, and its address and headers are erased."""
         blank = camera.settings.model_copy(update={"source": ARCHIVE, "headers": {}}).model_dump_json()
         self._database.all("UPDATE cameras SET removed = 1, settings = ? WHERE id = ?", blank, camera.id)
         self._events.announce("camera", camera.id)

@@ -16,7 +16,7 @@ class HistoryCopy:
 
     @classmethod
     def of(cls, history: Path, path: Path) -> Self:
-        """SQLite copies the history as it stood at one moment, and holds up no writer."""
+        """Copy the history to `path`. The copy is a snapshot of one moment, and making it blocks no writer."""
         try:
             with closing(sqlite3.connect(history, timeout=BUSY_SECONDS)) as source:
                 source.execute("VACUUM INTO ?", (str(path),))
@@ -27,7 +27,7 @@ class HistoryCopy:
         return cls(path)
 
     def version(self) -> int:
-        """Its format, or 0 if it has no tables yet."""
+        """The copy's schema version, or 0 if it has no tables yet."""
         return int(self._run("PRAGMA user_version")[0][0])
 
     def frame_names(self) -> list[str]:

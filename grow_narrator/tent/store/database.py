@@ -32,7 +32,7 @@ class Database:
         self.path = path
         self._local = threading.local()
         self._one_writer = threading.RLock()
-        # Each thread's connection is simply dropped at exit, so SQLite does not do this by itself.
+        # The threads' connections are dropped at exit without being closed, so SQLite would not empty the log itself.
         weakref.finalize(self, _empty_the_log, path.absolute())
 
     def all(self, sql: str, *values: Any) -> list[sqlite3.Row]:
@@ -55,7 +55,7 @@ class Database:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """All or nothing, with every other writer shut out. One inside another joins it."""
+        """An atomic transaction that shuts out every other writer. A nested one joins the outer one."""
         with self._turn_to_write(), self._translated():
             connection = self._connection()
             if connection.in_transaction:
@@ -70,7 +70,7 @@ class Database:
 
     @contextmanager
     def _turn_to_write(self) -> Iterator[None]:
-        """Threads queue here, since SQLite's own waiting sleeps in long steps."""
+        """Queue this process's writers on a lock, since SQLite's own busy wait sleeps in long steps."""
         if not self._one_writer.acquire(timeout=BUSY_SECONDS):
             raise _locked()
         try:
@@ -81,7 +81,8 @@ class Database:
     def _connection(self) -> sqlite3.Connection:
         if not hasattr(self._local, "connection"):
             self.path.parent.mkdir(parents=True, exist_ok=True)
-            # Opening the file again would drop this process's locks on it. It holds the cameras' passwords.
+            # The file holds the cameras' passwords, so it is made private. It is touched only if it is missing,
+            # since opening and closing it again would drop this process's locks on it.
             with FileLock(f"{self.path}.lock"):
                 if not self.path.exists():
                     self.path.touch(mode=0o600)

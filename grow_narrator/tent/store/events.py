@@ -38,13 +38,13 @@ class UnsharedReading:
 
 
 class SharingStore:
-    """The last reading that was published to a farm's broker."""
+    """Remembers the last reading that was published to a farm's broker."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
 
     def begin_after(self, reading_id: int) -> None:
-        """This does nothing if sharing has begun before."""
+        """Start sharing with the reading after this one, unless sharing has already begun."""
         self._database.all("INSERT OR IGNORE INTO cursors VALUES ('mqtt', ?)", reading_id)
 
     def next_batch(self) -> list[UnsharedReading]:

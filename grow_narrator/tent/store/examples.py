@@ -1,4 +1,4 @@
-"""Pictures that have earned a label, and what the untrusted classifier made of each."""
+"""Pictures whose label was agreed or confirmed, and what the untrusted shadow classifier made of each."""
 
 import json
 import sqlite3

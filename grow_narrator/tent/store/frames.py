@@ -13,14 +13,15 @@ from grow_narrator.host.files import written_whole
 from grow_narrator.tent.store.database import Database
 
 KEPT_SIDE = 720
+"""The short side, in pixels, at which pictures are kept."""
 RESERVE_BYTES = 200_000_000
-"""Left free, on a disk that can spare it, so that verdicts can always be written."""
+"""Disk space to leave free, so that verdicts can always be written. A small disk leaves a twentieth instead."""
 
 _FULL_BELOW = 1_000_000
 
 log = logging.getLogger(__name__)
 
-# The picture that stands for each camera is spared too, and so is the one that has just come.
+# Frames that may be deleted, in order. Labelled frames, each camera's current one and the newest are spared.
 _DROPPABLE = """
     SELECT id, frame, frame_bytes FROM readings WHERE frame_bytes > 0 AND labelled = 0
     AND +id < (SELECT max(id) FROM readings) AND frame NOT IN (
@@ -31,7 +32,7 @@ _DROPPABLE = """
 
 
 def as_jpeg(picture: Image.Image) -> bytes:
-    """With no metadata, so no phone's position is kept or passed on."""
+    """The picture as a JPEG with no metadata, so that a phone's location is neither kept nor passed on."""
     file = io.BytesIO()
     picture.save(file, "JPEG", quality=85)
     return file.getvalue()
@@ -82,7 +83,10 @@ class FrameStore:
                 excess -= row["frame_bytes"]
 
     def make_room(self) -> bool:
-        """For a disk so full that even the rows cannot be changed. `trim` catches up with them later."""
+        """Delete frames' files from a disk too full even for a row to change. Returns False if it is not that full.
+
+        The rows still name the deleted files until `trim` reaches them.
+        """
         if not self.folder.exists() or shutil.disk_usage(self.folder).free > _FULL_BELOW:
             return False
         for row in self._database.all(_DROPPABLE, 200):

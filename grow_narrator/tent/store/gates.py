@@ -1,4 +1,4 @@
-"""Each camera's health gate, and the looks that it refers to."""
+"""Each camera's health gate, and the looks (the measurements of single frames) that it refers to."""
 
 import json
 from collections.abc import Iterable
@@ -22,7 +22,7 @@ class GateStore:
         return HealthGate.model_validate_json(self._database.one("SELECT gate FROM cameras WHERE id = ?", camera_id)[0])
 
     def summary(self, camera_id: int) -> GateSummary:
-        """Much quicker than loading the whole gate."""
+        """The gate's stage and whether it has a baseline. This is much quicker than loading the whole gate."""
         sql = "SELECT json_extract(gate, '$.stage'), json_array_length(gate, '$.baseline') FROM cameras WHERE id = ?"
         stage, baseline_frames = self._database.one(sql, camera_id)
         return GateSummary(stage or "vegetative", bool(baseline_frames))
@@ -40,6 +40,6 @@ class GateStore:
         return [Look.from_bytes(row[0]) for row in self._database.all(sql, json.dumps(list(reading_ids)))]
 
     def label_baseline(self, gate: HealthGate) -> None:
-        """The grower called these frames well, so the disk budget spares them."""
+        """Mark the baseline's frames as labelled, since the grower called them well. The disk budget spares them."""
         sql = "UPDATE readings SET labelled = 1 WHERE NOT labelled AND id IN (SELECT value FROM json_each(?))"
         self._database.all(sql, json.dumps([one.id for one in gate.baseline]))

@@ -35,7 +35,7 @@ class History:
         self.shared = SharingStore(database)
 
     def transaction(self) -> AbstractContextManager[None]:
-        """All or nothing, with every other writer shut out. One inside another joins it."""
+        """An atomic transaction that shuts out every other writer. A nested one joins the outer one."""
         return self.database.transaction()
 
     @contextmanager

@@ -36,7 +36,7 @@ class ReadingDetails:
 
 
 class ExportedReading(TypedDict):
-    """Exactly as it was stored, even if the catalogue has changed since."""
+    """A reading exactly as it was stored, even if the catalogue has changed since."""
 
     id: int
     time: str
@@ -198,7 +198,7 @@ class ReadingStore:
         )
 
     def _verdict(self, stored: str) -> Verdict:
-        """A condition may since have left the user's catalogue. The reading still opens, and still asks for a look."""
+        """Parse a stored verdict. One whose condition has since left the catalogue becomes `worth_your_eyes`."""
         fields = json.loads(stored)
         try:
             return Verdict.parse(fields, self._catalogue)

@@ -71,7 +71,7 @@ class ReviewStore:
         self._database.all("UPDATE readings SET labelled = 1 WHERE episode = ?", episode_id)
 
     def latest(self) -> Review | None:
-        """Those of removed cameras are passed over."""
+        """The most recent review, ignoring those of removed cameras."""
         row = self._database.one(
             "SELECT reviews.* FROM reviews JOIN episodes ON episodes.id = episode "
             "JOIN cameras ON cameras.id = camera WHERE NOT removed ORDER BY reviews.id DESC LIMIT 1"
@@ -111,7 +111,7 @@ class ReviewStore:
 
 
 def _evidence(row: sqlite3.Row) -> Floats:
-    """A posted verdict has none, and counts as all zeros."""
+    """The row's evidence vector, or zeros if it has none, as for a posted verdict."""
     return floats_from(row["evidence"]) if row["evidence"] else np.zeros(EVIDENCE_SIZE, np.float32)
 
 

@@ -35,8 +35,8 @@ class Duty:
         inbound_jobs: Callable[[Tent, MqttLink], list[Job]],
         on_reading: Callable[[Reading], None] = lambda _: None,
     ) -> None:
-        """`inbound_jobs` gives the jobs that answer what arrives over a link to the MQTT broker."""
-        tent.history.cameras.all()  # An unusable home then gives its own error, and not one about the lock.
+        """`inbound_jobs` makes the background jobs that handle messages arriving from the MQTT broker."""
+        tent.history.cameras.all()  # Read first, so an unusable home gives its own error and not one about the lock.
         self._tent = tent
         self._receivers = receivers
         self._inbound_jobs = inbound_jobs
@@ -57,7 +57,7 @@ class Duty:
         return self._lock.troubles_reported(self._receivers)
 
     def once(self) -> bool:
-        """Read each camera now, and send what is owed. False if any of that failed."""
+        """Read each camera now, and send the undelivered alerts. False if any of that failed."""
         if not self._lock.take():
             raise InputError("Another `narrator watch` or `serve` is watching these cameras", "Stop it first.")
         try:
@@ -79,7 +79,10 @@ class Duty:
 
     @contextmanager
     def kept(self, role: str | None) -> Iterator[None]:
-        """Watch, or wait to. `role` names this process's session on a broker, which it then keeps while it waits."""
+        """Watch in the background while the block runs, or wait to take over from the process that is watching.
+
+        `role` names this process's MQTT session. With one, it also narrates a farm's verdicts while it waits.
+        """
         give_back_freed_memory()
         if not self._lock.take():
             log.warning("Another process is watching the cameras. This one takes over if that one stops.")
@@ -96,7 +99,7 @@ class Duty:
         try:
             self._watch(role or "watch", stop)
         finally:
-            # Only now, so that this process's "offline" reaches a broker before the next one's "online".
+            # Release the lock last, so this process's "offline" reaches the broker before its successor's "online".
             self._lock.leave()
 
     def _jobs_while_waiting(self, role: str | None) -> list[Job]:

@@ -30,7 +30,10 @@ class WatchReport(Record):
 
 
 class WatchLock:
-    """The report's modification time is the heartbeat, so a memory card is written to only when there is news."""
+    """The lock that the watching process holds, and the report file in which it tells the others of its troubles.
+
+    The file's modification time is the heartbeat, so its content is rewritten only on a change, to spare memory cards.
+    """
 
     def __init__(self, home: Path) -> None:
         self._lock = FileLock(home / LOCK_FILE, thread_local=False)
@@ -42,7 +45,7 @@ class WatchLock:
         return self._lock.is_locked
 
     def take(self) -> bool:
-        """False if another process has it. The system frees it however that process ends."""
+        """Take the lock, or return False if another process has it. The system frees it however that process ends."""
         try:
             return self.is_ours or bool(self._lock.acquire(timeout=0))
         except Timeout:
@@ -53,13 +56,13 @@ class WatchLock:
             ) from error
 
     def leave(self) -> None:
-        """The last report stays, for `doctor`, but shows no sign of life."""
+        """Release the lock. The last report is kept for `doctor`, and backdated so that `is_alive` is false."""
         with suppress(OSError):
             os.utime(self._file, (0, 0))
         self._lock.release()
 
     def report(self, report: WatchReport) -> None:
-        with suppress(OSError):  # A report that cannot be written falls silent, which others take as trouble.
+        with suppress(OSError):  # If writing fails, the heartbeat stops, which other processes take as trouble.
             if report != self._written or not self._file.exists():
                 with written_whole(self._file, shared_as="locked") as scratch:
                     scratch.write_text(report.model_dump_json(), encoding="utf-8")
@@ -73,7 +76,7 @@ class WatchLock:
             return False
 
     def troubles_reported(self, receivers: Receivers) -> list[Trouble]:
-        """Those of another process, which is watching now. `receivers` are this process's own."""
+        """The watching process's troubles, plus one if its alert settings differ from this process's `receivers`."""
         report = self.last_report()
         if report.channels != receivers.fingerprint:
             return [*report.troubles, Trouble(about=WATCHING, message=_OTHER_SETTINGS)]

@@ -19,7 +19,7 @@ from grow_narrator.tent.tent import Tent
 TICK_SECONDS = 0.5
 RETRY_SECONDS = 30
 CAMERAS_AT_ONCE = 4
-"""So that a dead camera's time-out does not hold up the others."""
+"""Cameras are read in parallel, so that a dead camera's time-out does not hold up the others."""
 
 log = logging.getLogger(__name__)
 
@@ -75,7 +75,7 @@ class Watcher:
                 pool.shutdown(cancel_futures=True)
 
     def _refresh(self) -> list[Camera]:
-        """Cameras may be added, changed or removed from any process."""
+        """Reload the live cameras, which any process may have changed, and start or stop watching their folders."""
         cameras = [one for one in self._tent.history.cameras.all() if one.settings.is_live]
         current = {camera.id: camera.settings for camera in cameras}
         for camera_id in [key for key, (settings, _) in self._watched.items() if current.get(key) != settings]:

@@ -19,7 +19,7 @@ from grow_narrator.host.network import connection_failure, require_lan, trusting
 
 SESSION_SECONDS = 7 * 24 * 3600
 UNACKNOWLEDGED = 4
-"""Few, so that a slow narrator holds little back."""
+"""The most messages that the broker may send unacknowledged. It is small, so a slow narrator delays few verdicts."""
 CONFIRM_SECONDS = 5
 CONNECT_SECONDS = 10
 RETRY_SECONDS = 5
@@ -38,7 +38,7 @@ class Broker:
         self._keeps_session = keeps_session
         self._handlers: dict[str, Callable[[MQTTMessage], None]] = {}
         self.connections = 0
-        """Counts up with each connection. A message can be acknowledged only on the one that brought it."""
+        """How many connections have been made. A message can be acknowledged only on the one that brought it."""
         self._client = Client(CallbackAPIVersion.VERSION2, client_id, protocol=MQTTv5, manual_ack=True)
         if address.username:
             self._client.username_pw_set(unquote(address.username), unquote(address.password or ""))
@@ -49,7 +49,7 @@ class Broker:
         self._client.on_disconnect = self._disconnected
         self._client.on_message = self._received
         self._client.on_publish = self._acknowledged
-        # paho passes no error, but calls this while it is handling one.
+        # paho gives this callback no error, but calls it inside an `except` block, so sys.exception() has it.
         self._client.on_connect_fail = lambda *_: self._failed(connection_failure(self._name, sys.exception()))
         self._has_tried = threading.Event()
         self._failure: NetworkError | None = None
@@ -67,21 +67,21 @@ class Broker:
         return str(error) if error else None
 
     def subscribe(self, topic: str, handler: Callable[[MQTTMessage], None]) -> None:
-        """The handler runs on the network's thread, so it must be quick. It owes an `acknowledge`."""
+        """The handler runs on the network thread, so it must be quick. Each message must be given to `acknowledge`."""
         self._handlers[topic] = handler
 
     def acknowledge(self, message: MQTTMessage) -> None:
         self._client.ack(message.mid, message.qos)
 
     def require_connection(self) -> None:
-        """Waits for the outcome of the first try."""
+        """Raise unless connected, after waiting for the outcome of the first attempt to connect."""
         self._has_tried.wait(CONNECT_SECONDS)
         if not self.is_connected:
             failure = self._failure or connection_failure(self._name, TimeoutError())
             raise NetworkError(failure.cause, failure.next_step)
 
     def publish(self, topic: str, payload: str | bytes, *, retain: bool = False) -> None:
-        """Returns once the broker has accepted it. A broker acknowledges what it refuses too, with a reason."""
+        """Return once the broker has accepted the message. A refusal is acknowledged too, so the reason is checked."""
         self.require_connection()
         sent = self._client.publish(topic, payload, qos=1, retain=retain)
         with suppress(RuntimeError, ValueError):
@@ -117,7 +117,7 @@ class Broker:
         self._client.loop_start()
         stop.wait()
         self._client.on_disconnect = None
-        if self._will_topic and self.is_connected:  # A clean exit fires no will.
+        if self._will_topic and self.is_connected:  # The broker sends no will message after a clean disconnection.
             self._client.publish(self._will_topic, "offline", qos=1, retain=True)
         self._client.disconnect()
         self._client.loop_stop()
@@ -134,7 +134,8 @@ class Broker:
             client.subscribe(topic, qos=1)
 
     def _disconnected(self, *_: Any) -> None:
-        if not isinstance(self._failure, RefusedError):  # A refusal is followed by a disconnection, and says more.
+        # Keep a refusal, which says more than the disconnection after it.
+        if not isinstance(self._failure, RefusedError):
             self._failed(connection_failure(self._name, None))
 
     def _acknowledged(self, _client: Client, _data: Any, packet_id: int, reason: Any, _properties: Any) -> None:
@@ -148,7 +149,8 @@ class Broker:
         self.acknowledge(message)
 
     def _failed(self, failure: NetworkError) -> None:
-        if self._keeps_session and str(failure) != str(self._failure):  # A short command reports it by itself.
+        # A short-lived command reports the failure itself.
+        if self._keeps_session and str(failure) != str(self._failure):
             log.warning("%s", failure)
         self._failure = failure
         self._has_tried.set()

@@ -1,4 +1,4 @@
-"""A farm's device, which publishes this home's camera verdicts for others to narrate."""
+"""Publishing this home's camera verdicts over MQTT, for the narrators of a farm to put into words."""
 
 import json
 import threading
@@ -12,7 +12,7 @@ TICK_SECONDS = 1
 
 
 class FarmDevice:
-    """They go in order, and its place is stored, so an outage loses none."""
+    """Publishes live cameras' verdicts in order. How far it has got is stored, so an outage loses none."""
 
     def __init__(self, history: History, link: MqttLink) -> None:
         self._history = history
@@ -22,7 +22,8 @@ class FarmDevice:
 
     def run(self, stop: threading.Event) -> None:
         while not stop.wait(TICK_SECONDS):
-            with suppress(NarratorError):  # The broker's own trouble says why, and the place has not moved.
+            # The next tick resumes here, and `Broker.trouble` reports a broker's failure.
+            with suppress(NarratorError):
                 self.catch_up(stop)
 
     def catch_up(self, stop: threading.Event | None = None) -> None:

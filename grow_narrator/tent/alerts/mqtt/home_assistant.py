@@ -16,8 +16,9 @@ from grow_narrator.tent.tent import Tent
 from grow_narrator.verdicts.verdict import Status
 
 REFRESH_SECONDS = 60
-"""A reading goes stale with no event to say so."""
+"""How often the cameras' states are worked out again, since a reading goes stale without any event."""
 LONGEST_STATE = 255
+"""Home Assistant's limit on the length of a sensor's state, in characters."""
 BUTTONS = {"check": "Check now", "confirm": "Confirm that the plants look well", "snooze": "Snooze"}
 
 
@@ -34,7 +35,8 @@ class HomeAssistant:
     def publish_changes(self, stop: threading.Event) -> None:
         seen: tuple[object, ...] = ()
         while not stop.wait(0.5):
-            with suppress(NarratorError):  # The broker or the history is away, and `seen` still differs next time.
+            # If the broker or the history fails, `seen` is unchanged, so this is retried.
+            with suppress(NarratorError):
                 session = (self._broker.connections, self._restarts)
                 now = (session, self._tent.history.events.latest_id(), time.monotonic() // REFRESH_SECONDS)
                 if self._broker.is_connected and now != seen:
@@ -79,7 +81,7 @@ class HomeAssistant:
 
     def _retain(self, topic: str, payload: str) -> None:
         if self._sent.get(topic) != payload:
-            with suppress(RefusedError):  # The broker's own trouble shows it, and the other topics still go.
+            with suppress(RefusedError):  # `Broker.trouble` reports the refusal, and the other topics are still sent.
                 self._broker.publish(topic, payload, retain=True)
                 self._sent[topic] = payload
 

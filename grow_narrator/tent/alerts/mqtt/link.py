@@ -13,7 +13,10 @@ class MqttLink:
     def __init__(
         self, options: MqttOptions, ca_file: Path | None, role: str | None = None, *, has_cameras: bool = False
     ) -> None:
-        """With a `role`, its session on the broker outlives this process. With cameras, it says when it is offline."""
+        """With a `role`, the broker keeps the session after this process ends.
+
+        With `has_cameras`, "offline" is published on the availability topic when the connection ends.
+        """
         self.options = options
         self.has_cameras = has_cameras
         self.broker = Broker(
@@ -28,7 +31,7 @@ class MqttLink:
         self.broker.publish(f"{self.options.root}/alerts", json.dumps(notice.to_json()))
 
     def check_address(self) -> None:
-        """The address's form was checked when the settings were read."""
+        """Nothing to check: the address's form was validated when the settings were read."""
 
     def check_connection(self) -> None:
         self.broker.require_connection()
