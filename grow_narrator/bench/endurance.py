@@ -17,7 +17,7 @@ from grow_narrator.tent.sources.frames import Frame
 
 
 def run(bench: Bench) -> Figures:
-    """Twelve lit hours and twelve dark, a frame every ten minutes, under a budget that is soon full."""
+    """Feed in a frame every ten minutes, twelve hours lit and twelve dark, with a small disk budget for frames."""
     with scratch_home(bench):
         tent, total = Narrator(frame_budget_mb=20).tent, bench.sizes(10_000)[-1]
         camera, start = tent.add_camera("Tent", ARCHIVE), datetime.now()

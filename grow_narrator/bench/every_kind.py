@@ -1,4 +1,4 @@
-"""The narration race for each tone and status, and for answers."""
+"""Guided mode timed against stock llama-cpp-python, for each tone and status, and for answers to questions."""
 
 import random
 from itertools import zip_longest

@@ -34,7 +34,7 @@ class _Feature:
     python: Callable[[], object]
     route: str
     body: Any = None
-    """None for a GET."""
+    """The JSON to POST to `route`, or None for a GET."""
 
 
 def run(bench: Bench) -> Figures:
@@ -59,12 +59,13 @@ def _home(bench: Bench, home: Path, narrator: Narrator) -> Figures:
     features, reviews = _features(narrator.tent, narrator.chat, narrator.guide), narrator.tent.history.reviews
 
     def forget_answers() -> None:
-        """Otherwise the review queue would be empty."""
+        """Delete the stored review answers, so that the review queue is not empty when it is timed."""
         while review := reviews.latest():
             reviews.delete(review)
 
     forget_answers()
-    # Commands come first, since a model that another process has mapped cannot be made cold.
+    # Commands are timed before the server starts, since a model file that another process has mapped cannot be dropped
+    # from the page cache.
     figures: Figures = {name: cold_and_warm_ms(home, *feature.command) for name, feature in features.items()}
     figures["export"] = {"command": ms([command_seconds(*NARRATOR, "history", "--export", home / "all.csv")])}
     forget_answers()

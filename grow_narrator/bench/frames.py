@@ -55,7 +55,10 @@ def _lit_and_dark(bench: Bench, tent: Tent) -> Figures:
 
 
 def _as_it_ages(bench: Bench, tent: Tent, home: Path) -> Figures:
-    """The folder holds a file for each reading, in a subfolder for each day."""
+    """Time a new frame and a folder scan as the history grows.
+
+    The folder holds a file for each reading, in a subfolder for each day.
+    """
     camera, figures, files = confirmed_camera(tent, "Old"), {}, 0
     for total in (A_WEEK, FIVE_YEARS if bench.large else 10 * A_WEEK):
         lengthen_history(tent, camera.name, total)

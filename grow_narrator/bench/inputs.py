@@ -21,7 +21,7 @@ from grow_narrator.vision.decode import decode
 A_WEEK = 7 * 144
 
 FIVE_YEARS = 5 * 365 * 144
-"""Of one frame every ten minutes."""
+"""`A_WEEK` and `FIVE_YEARS` are numbers of frames, at one every ten minutes."""
 
 SIZES = {"0.3_megapixels": (640, 480), "48_megapixels": (8000, 6000)}
 TWELVE_MEGAPIXELS = (4000, 3000)
@@ -51,6 +51,7 @@ QUESTIONS = (
     "What's the capital of Peru?",
 )
 NIGHT = (0.04, 0.04, 0.04)
+"""The `light` of a drawn scene with the lamps off, as gains for red, green and blue."""
 
 
 def random_verdict(catalogue: Catalogue, chance: random.Random, status: Status | None = None) -> Verdict:
@@ -69,13 +70,13 @@ def random_verdict(catalogue: Catalogue, chance: random.Random, status: Status |
 
 
 def distinct_verdicts(catalogue: Catalogue, chance: random.Random, count: int, status: Status | None) -> list[Verdict]:
-    """Fewer, if the status has fewer."""
+    """`count` different random verdicts, or fewer if the status does not give that many."""
     drawn = (random_verdict(catalogue, chance, status) for _ in range(20 * count))
     return list({(one.status, one.crop, one.conditions, one.reason): one for one in drawn}.values())[:count]
 
 
 def photo_formats(large: bool) -> dict[str, dict[str, Any]]:
-    """How `camera_sized` saves each."""
+    """The photo formats to time, each with the options that `camera_sized` needs to save it."""
     return _FORMATS if large else {"jpeg": _FORMATS["jpeg"]}
 
 
@@ -93,7 +94,7 @@ def camera_sized(photo: Path | None, size: tuple[int, int], kind: str = "JPEG", 
 
 
 def confirmed_camera(tent: Tent, name: str, wilts: bool = False) -> Camera:
-    """With a day's frames, up to now."""
+    """Add a camera with a confirmed baseline and a day's frames, ending at the present time."""
     camera, now = tent.add_camera(name, ARCHIVE, crop="cannabis"), datetime.now()
     for number in range(8):
         jpeg = scene_jpeg(seed=number, droop=wilts and number > 3)
@@ -104,6 +105,6 @@ def confirmed_camera(tent: Tent, name: str, wilts: bool = False) -> Camera:
 
 
 def lengthen_history(tent: Tent, camera: str, readings: int) -> None:
-    """With older copies of the camera's first judged reading, each with a narration."""
+    """Pad the history to `readings` with older copies of the camera's first judged reading, each with a narration."""
     status = tent.status(camera)
     pad_history(tent.history, status.id, readings, status.narration)

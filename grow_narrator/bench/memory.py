@@ -1,4 +1,4 @@
-"""The most that the server ever holds, with every model loaded and its queue full of the largest photos."""
+"""The server's peak memory, with every model loaded and its queue full of the largest photos."""
 
 import base64
 from concurrent.futures import ThreadPoolExecutor
@@ -15,14 +15,14 @@ def run(bench: Bench) -> Figures:
     figures: Figures = {}
     for name, saving in photo_formats(bench.large).items():
         photo = camera_sized(bench.photo, SIZES["48_megapixels"], **saving)
-        if 4 * len(photo) // 3 > MAX_BODY_BYTES:  # As base64.
+        if 4 * len(photo) // 3 > MAX_BODY_BYTES:  # Base64 makes the photo a third larger.
             photo = camera_sized(bench.photo, TWELVE_MEGAPIXELS, **saving)
         chat = {"prompt": "Is it urgent?", "images": [base64.b64encode(photo).decode()]}
         with scratch_home(bench), our_server() as (http, pid):
             post(http, "/api/generate", chat)
             row = {"megabytes": round(len(photo) / 1e6, 1), "peak_after_one": peak_resident_mb(pid)}
             requests = [partial(post, http, "/api/v1/photos", photo), partial(post, http, "/api/generate", chat)]
-            crowd = load_settings().queue_length  # The scratch server's, which is not the user's.
+            crowd = load_settings().queue_length  # This reads the scratch home's settings, not the user's.
             with ThreadPoolExecutor(crowd) as clients:
                 list(clients.map(lambda request: request(), requests * (crowd // 2)))
             figures[f"server_mb_with_{name}"] = row | {"peak": peak_resident_mb(pid), "afterwards": resident_mb(pid)}

@@ -1,4 +1,4 @@
-"""Findings: the whole narration, its first words, one already seen, and the model's part in it."""
+"""Timing the narration of findings: the whole text, its first words and a stored one, and how much the model chose."""
 
 import random
 from functools import partial
@@ -16,7 +16,7 @@ from grow_narrator.narrator.guided.decoding import guided_body
 
 
 def run(bench: Bench) -> Figures:
-    """Each verdict is new to both sides."""
+    """The verdicts all differ, so that neither side is timed on one that it has already narrated."""
     narrator, tone = bench.narrator, bench.narrator.settings.tone
     verdicts = distinct_verdicts(narrator.catalogue, random.Random(0), bench.rounds + 1, "finding")
     rounds = Race(narrator).run([Case(verdict, tone) for verdict in verdicts])

@@ -44,11 +44,11 @@ def run(bench: Bench) -> Figures:
 
 
 def _one_photo(http: httpx.Client, jpeg: bytes, rounds: int) -> dict[str, float]:
-    """With its narration stored, so that what is left is the photo and the interface."""
+    """Time one photo through each interface. Its narration is already stored, so the language model is not timed."""
     serial = count()
 
     def unseen() -> str:
-        """Bytes after a JPEG's end change nothing but its hash, so that no verdict is remembered."""
+        """The photo in base64, with new bytes appended so that its hash misses the chat's cache of verdicts."""
         return base64.b64encode(jpeg + str(next(serial)).encode()).decode()
 
     def in_openai_form() -> dict[str, object]:
@@ -67,7 +67,7 @@ def _one_photo(http: httpx.Client, jpeg: bytes, rounds: int) -> dict[str, float]
 
 
 def _folder(http: httpx.Client, folder: Path, jpeg: bytes, total: int) -> dict[str, float]:
-    """Verdicts only. The command and Python each start with no model loaded."""
+    """Time a folder of photos, without narration. The command and Python each start with no model loaded."""
     folder.mkdir()
     paths = [folder / f"{number}.jpg" for number in range(total)]
     for path in paths:

@@ -1,4 +1,4 @@
-"""One reply from each side: guided mode, then stock llama-cpp-python on the same model file and threads."""
+"""Timing guided mode ("ours") against stock llama-cpp-python ("theirs"), on the same model file and threads."""
 
 import time
 from collections.abc import Sequence
@@ -14,6 +14,8 @@ from grow_narrator.narrator.backends.model_files import gguf_file
 
 
 class Round(NamedTuple):
+    """One case's narration, and each side's seconds to its first words and to its whole reply."""
+
     text: str
     tokens: int
     our_first: float

@@ -40,7 +40,7 @@ def run(bench: Bench) -> Figures:
         tent = Narrator().tent
         for verdict in verdicts:
             tent.post_verdict(verdict, "bench")
-        # Otherwise, narrating their alerts would be timed too.
+        # Discard the verdicts' alerts, or the server would narrate them while it is being timed.
         tent.history.alerts.strike_off(tent.history.alerts.undelivered("log"), "log")
         with our_server("--no-cache") as (http, pid):
             post(http, OPENAI_CHAT, chats[0])
@@ -72,7 +72,7 @@ def _their_rate(narrator: Narrator, prompts: list[Any], our_texts: list[str]) ->
         "--host",
         "127.0.0.1",
     ]
-    # By default it cuts one request short when the next arrives.
+    # Without --interrupt_requests false, their server cuts one request short when the next arrives.
     command += [
         "--n_threads",
         threads,

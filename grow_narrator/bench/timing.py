@@ -1,4 +1,7 @@
-"""Timing two things fairly: the sides alternate, so that both meet the same machine."""
+"""Timing helpers.
+
+When two things are compared, their runs alternate, so that both meet the same load on the machine.
+"""
 
 import os
 import subprocess
@@ -25,8 +28,10 @@ NARRATOR = (sys.executable, "-m", "grow_narrator")
 
 @dataclass(frozen=True)
 class Bench:
+    """The options of a benchmark run, which each section's `run` is given."""
+
     narrator: Narrator
-    """Guided, with the store of narrations off."""
+    """A narrator in guided mode, with the store of narrations turned off."""
     rounds: int
     large: bool
     photo: Path | None = None
@@ -35,7 +40,7 @@ class Bench:
     quick: bool = False
 
     def sizes(self, most: int) -> tuple[int, ...]:
-        """One, and then two sizes that are ten times apart. Unless `large`, they are smaller."""
+        """Three input sizes: 1, a tenth of the largest, and the largest, which is `most` only in a `large` run."""
         most = most if self.large else max(most // (50 if self.quick else 10), 20)
         return 1, most // 10, most
 
@@ -67,7 +72,7 @@ def side_by_side(ours: list[float], theirs: list[float]) -> dict[str, float]:
 def over_floor(
     ours: Callable[[], float], floor: Callable[[], float], rounds: int, warm_up: bool = True
 ) -> dict[str, float]:
-    """For work that cannot be faster than `floor`. Each returns its own seconds."""
+    """Compare `ours` with `floor`, the least work that could do the job. Each returns the seconds that it took."""
     if warm_up:
         ours(), floor()
     mine, least = (list(times) for times in zip(*((ours(), floor()) for _ in range(rounds)), strict=True))
@@ -83,7 +88,10 @@ def command_seconds(*command: str | Path) -> float:
 
 
 def cold_and_warm_ms(home: Path, *arguments: str | Path) -> dict[str, float]:
-    """Cold is as after a restart: the models must be read from the disk, and no narration is stored."""
+    """Time a command twice.
+
+    The first, cold run is as after a restart: the models must be read from the disk, and no narration is stored.
+    """
     (home / "narrations.sqlite").unlink(missing_ok=True)
     for path in model_path("").glob("*.*"):
         with path.open("rb") as file:
@@ -101,7 +109,7 @@ def peak_resident_mb(pid: int) -> int:
 
 @contextmanager
 def scratch_home(bench: Bench) -> Iterator[Path]:
-    """No benchmark touches the user's own history, cameras or alert channels."""
+    """Switch to a temporary home, so that no benchmark touches the user's own history, cameras or alert channels."""
     settings, kept = bench.narrator.settings, dict(os.environ)
     with tempfile.TemporaryDirectory() as folder:
         for name in [name for name in kept if name.startswith("NARRATOR_") and name != "NARRATOR_CACHE_DIR"]:

@@ -1,4 +1,4 @@
-"""Many verdicts through each interface. The wording is plain, so that the model does not hide what else grows."""
+"""Many verdicts through each interface. Plain mode is used, so that the model's time does not hide the other costs."""
 
 import json
 import random

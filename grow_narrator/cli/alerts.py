@@ -1,4 +1,4 @@
-"""`narrator alerts`: trying the channels, and seeing what they are still owed."""
+"""`narrator alerts`: testing the alert channels, and listing or discarding undelivered alerts."""
 
 from dataclasses import asdict
 from typing import Annotated

@@ -12,7 +12,7 @@ from grow_narrator.cli.terminal import print_json, say
 
 
 class Section(StrEnum):
-    """Each is the name of a module in bench/."""
+    """The benchmark's sections. Each member is named after a module in bench/."""
 
     narration = "narration"
     every_kind = "every-kind"

@@ -26,6 +26,8 @@ Region = Annotated[str | None, Option(help="The part to watch, as left,top,right
 
 
 class Happening(StrEnum):
+    """The events that `narrator note` can record."""
+
     trained = "trained"
     defoliated = "defoliated"
     flip = "flip"

@@ -46,7 +46,7 @@ def check(
             if not found:
                 raise InputError(f"{path} holds no photos", "Use JPEG, PNG, WebP or HEIC files.")
             files += found
-    if together and printer.has_failed:  # The rest might give an all-clear that the missing part would not.
+    if together and printer.has_failed:  # With an input missing, the remaining photos might wrongly give an all-clear.
         raise printer.exit()
 
     examinations = narrator.examine_each(files, crop)

@@ -51,7 +51,7 @@ def history(
     lines = tent.history.readings.export(camera_id, limit, with_shadow=shadow)
     if export:
         is_csv = as_csv or export.suffix.lower() == ".csv"
-        # Excel reads accents rightly only after a byte-order mark.
+        # CSV is written with a byte-order mark, without which Excel garbles accented letters.
         with (
             saving(export) as scratch,
             scratch.open("w", encoding="utf-8-sig" if is_csv else "utf-8", newline="") as file,

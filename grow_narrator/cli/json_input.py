@@ -28,7 +28,7 @@ class Entry:
         fields = self.fields()
         if "verdict" not in fields:
             return fields
-        # Other tools add their own fields to a line, but these would be misread if they were passed over.
+        # Unknown fields are allowed beside the verdict, but silently ignoring these would change the line's meaning.
         if stray := fields.keys() & {"question", "status", "conditions"}:
             raise InputError(
                 f"{', '.join(sorted(stray))}: no such field beside the verdict", 'A question goes in "ask".'
@@ -65,7 +65,10 @@ def _entries(stream: IO[bytes], name: str) -> Iterator[Entry]:
 
 
 def _values(stream: IO[bytes], name: str) -> Iterator[tuple[int, Any]]:
-    """Lines are answered as they arrive, unless the first is only the start of a longer document."""
+    """Yield (line number, value) as each line arrives.
+
+    If the first line is not valid JSON by itself, the whole input is read as one document instead.
+    """
     lines = _numbered_lines(stream, name)
     for number, line in lines:
         if isinstance(first := _parse(line, name), InputError):
@@ -83,7 +86,7 @@ def _document(document: bytes, name: str, first_line: int) -> list[tuple[int, An
         lines = document.splitlines()
         if b"\0" in document or not any(line.startswith(b"{") and line.rstrip().endswith(b"}") for line in lines):
             return [(first_line, error)]
-        # JSON Lines whose first line is broken.
+        # The input looks like JSON Lines with a broken first line, so parse each line separately.
         return [(number, _parse(line, name)) for number, line in enumerate(lines, 1) if line.strip()]
 
 

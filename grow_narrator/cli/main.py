@@ -12,12 +12,12 @@ from grow_narrator.host.npu import big_cores, is_rk3588
 
 
 def main() -> None:
-    # Starting up makes many objects and no garbage, and collecting at Python's usual pace is a tenth of its time.
+    # Start-up makes many objects and no garbage, and collecting at Python's usual rate takes a tenth of its time.
     gc.set_threshold(50_000, 10, 10)
     log = logging.getLogger("grow_narrator")
     log.setLevel(logging.INFO)
     log.addHandler(logging.StreamHandler())
-    # One little core among llama.cpp's threads would hold the big ones to its pace.
+    # Use only the RK3588's fast cores, since one llama.cpp thread on a slow core would hold up all the others.
     if is_rk3588() and (cores := big_cores()):
         os.sched_setaffinity(0, cores)
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -27,15 +27,16 @@ def main() -> None:
     except NarratorError as error:
         warn(str(error))
         sys.exit(2)
-    except (OSError, MemoryError) as error:  # Such as output that was sent to a full disk.
+    except (OSError, MemoryError) as error:  # For example, when the output is redirected to a full disk.
         warn(f"Cannot go on: {str(error) or 'out of memory'}. Check the paths, the free space and the memory.")
-        os._exit(2)  # A usual exit would try the failed output again.
+        os._exit(2)  # sys.exit would try to flush the failed output again.
     finally:
-        gc.freeze()  # Spares the last collection, of objects that are about to go anyway.
+        gc.freeze()  # This skips the garbage collection at exit, which would only waste time.
 
 
 def _run(arguments: list[str]) -> None:
-    if arguments == ["tui"]:  # There is nothing to parse, and loading the parser would be a third of the wait.
+    # Skip Typer: there is nothing to parse, and importing it would be a third of the TUI's start-up time.
+    if arguments == ["tui"]:
         from grow_narrator.tui.app import NarratorApp
 
         NarratorApp().run_then_warn()

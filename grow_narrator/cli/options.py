@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 def open_narrator(*, no_cache: bool = False, **settings: Any) -> "Narrator":
-    """It is imported only now, so that `--help` never waits for it."""
+    """Open a `Narrator` with these settings. The class is imported here, so that `--help` never waits for it."""
     from grow_narrator.app.narrator import Narrator
 
     return Narrator(cache=False if no_cache else None, **settings)

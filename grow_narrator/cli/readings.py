@@ -23,7 +23,7 @@ class ReadingPrinter:
 
     @contextmanager
     def one_input(self, source: str) -> Iterator[None]:
-        """A bad input costs one line, and the others are still done."""
+        """Report an error in one input as a single line, and carry on with the other inputs."""
         try:
             yield
         except (InputError, UngroundedError) as error:

@@ -34,7 +34,8 @@ def serve(
         print(stored_key(narrator.home))
         return
     if until_stdin_ends:
-        os.nice(5)  # The screen that started it must stay quick while the model writes.
+        # Lower the priority, so that the TUI that started this server stays responsive while the model writes.
+        os.nice(5)
         threading.Thread(target=_stop_when_stdin_ends, daemon=True).start()
     from grow_narrator.server.running import Endpoint
 
@@ -57,7 +58,7 @@ def _announce(endpoint: "Endpoint") -> None:
 
 
 def _stop_when_stdin_ends() -> None:
-    """However the program that started this server ends, its pipe closes."""
+    """Stop the server when its stdin closes, which happens however the program that started it ends."""
     while os.read(0, 1024):
         pass
     os.kill(os.getpid(), signal.SIGTERM)

@@ -1,4 +1,4 @@
-"""Printing. Results go to stdout and all else to stderr, and nobody's text is read as markup."""
+"""Printing. Results go to stdout and all else to stderr, and no text is interpreted as Rich markup."""
 
 import json
 import sys
@@ -19,7 +19,7 @@ STATUS_STYLES = {"finding": "bold red", "worth_your_eyes": "bold yellow", "healt
 
 
 def printable(text: str) -> str:
-    """A file name can hold escape codes, or bytes that are not text."""
+    """Replace unprintable characters with "?", since a file name can hold escape codes or bytes that are not text."""
     return "".join(letter if letter.isprintable() else "?" for letter in text)
 
 
@@ -39,7 +39,7 @@ def warn(text: str) -> None:
 
 
 def print_json(line: Any) -> None:
-    # A progress bar's stand-in for stdout would wrap the line.
+    # Write to the real stdout, since the proxy that Rich installs during a progress bar would wrap the line.
     print(json.dumps(line), file=getattr(sys.stdout, "rich_proxied_file", sys.stdout), flush=True)
 
 
@@ -54,7 +54,7 @@ def progress(steps: Sequence[Step], description: str) -> Iterable[Step]:
     from rich.console import Console
     from rich.progress import Progress
 
-    # On a shared screen, one console keeps printed results above the bar.
+    # When stdout is a terminal too, the bar uses its console, so that printed results stay above the bar.
     shared = sys.stdout.isatty()
     with Progress(console=console() if shared else Console(stderr=True), transient=True, redirect_stdout=shared) as bar:
         yield from bar.track(steps, description=description)

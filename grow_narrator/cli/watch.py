@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 class FrameLines:
-    """With --json, every frame. Otherwise only what has changed."""
+    """Prints a camera's readings: every one with --json, and otherwise only changes and alerts."""
 
     def __init__(self, tent: "Tent", as_json: bool, with_alerts: bool) -> None:
         self._tent = tent

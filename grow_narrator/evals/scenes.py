@@ -22,7 +22,7 @@ def tent_scene(
     seed: int = 0,
     size: tuple[int, int] = SIZE,
 ) -> Image.Image:
-    """`droop` and `yellow` run from 0 to 1. Each `seed` gives other sway and grain."""
+    """`droop` and `yellow` run from 0 to 1. Each `seed` gives slightly different leaf angles and pixel noise."""
     chance, (width, height) = np.random.default_rng(seed), SIZE
     picture = Image.new("RGB", SIZE, (206, 208, 205))
     draw = ImageDraw.Draw(picture)

@@ -20,7 +20,7 @@ _OPEN_PATHS = re.compile(r"/|/docs|/openapi\.json|/(?:page|swagger)/[\w.-]+")
 
 
 def stored_key(home: Path) -> str:
-    """Made whenever there is none, and readable only by its owner."""
+    """The server's key. If its file is missing, a new one is made that only its owner can read."""
     path = home / "key"
     try:
         if not path.exists():
@@ -29,7 +29,7 @@ def stored_key(home: Path) -> str:
             try:
                 scratch.touch(mode=0o600)
                 scratch.write_text(f"{secrets.token_urlsafe(24)}\n")
-                with suppress(FileExistsError):  # Of two servers starting at once, the first one's key holds.
+                with suppress(FileExistsError):  # If two servers start at once, the first key written is kept.
                     path.hardlink_to(scratch)
             finally:
                 scratch.unlink(missing_ok=True)
@@ -72,7 +72,7 @@ class Access:
 
     @property
     def key(self) -> str:
-        """Read each time, so that deleting or changing the file takes effect at once."""
+        """The key is read from its file each time, so that deleting or changing the file takes effect at once."""
         return stored_key(self.home)
 
     def has_key(self, headers: Headers) -> bool:
@@ -94,7 +94,11 @@ class Access:
         return None
 
     def _is_our_name(self, host: str) -> bool:
-        """A name in public DNS could be pointed at this machine by anyone's web page."""
+        """Whether to answer to this Host header.
+
+        Public DNS names are refused unless they are in `allowed_hosts`, since anyone's web page could point one at this
+        machine (DNS rebinding).
+        """
         name = _host_name(host)
         if is_loopback(name) or name in self.allowed_hosts:
             return True

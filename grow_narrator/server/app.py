@@ -34,7 +34,7 @@ router = APIRouter(tags=["server"])
 
 @router.get("/health")
 async def health(server: Server) -> Health:
-    """Waits for neither the models nor the history."""
+    """The server's status, limits and response times. It answers at once, even while the models are busy."""
     models = server.warm_up.states()
     states, troubles = {model.state for model in models}, server.duty.troubles()
     progress: Literal["ok", "starting"] = "ok" if states == {"ready"} else "starting"
@@ -70,7 +70,7 @@ async def page(server: Server) -> FileResponse:
 
 @router.get("/docs", include_in_schema=False)
 async def docs() -> FileResponse:
-    """FastAPI's own page has an inline script, which the Content-Security-Policy forbids."""
+    """The API's documentation. FastAPI's own page is not used, since our security policy forbids its inline script."""
     return FileResponse(PAGE / "docs.html")
 
 

@@ -11,15 +11,15 @@ from starlette.types import Receive
 from grow_narrator.narrator.backends.interface import AbandonedError
 
 MAX_BODY_BYTES = 32_000_000
-"""For routes that take photos."""
+"""The limit for routes that take photos. All others have `MAX_SMALL_BODY_BYTES`."""
 MAX_SMALL_BODY_BYTES = 256_000
 BODY_SECONDS = 60
 ROOM_BYTES = 8_000_000
-"""For all the large bodies being served. One that is larger than this is served alone."""
+"""The memory shared by all the large bodies being served. A body that is larger than this is served alone."""
 
 
 def announced_size(headers: Headers, limit: int) -> int:
-    """A body that comes in chunks may be of any size."""
+    """The body's declared size, refused if over `limit`. A chunked body declares none, so it counts as `limit`."""
     size = limit if "transfer-encoding" in headers else int(headers.get("content-length", 0))
     if size > limit:
         raise _too_large(limit)
@@ -27,6 +27,8 @@ def announced_size(headers: Headers, limit: int) -> int:
 
 
 class Bodies:
+    """Reads request bodies, and keeps the total size of the large ones within `ROOM_BYTES`."""
+
     def __init__(self) -> None:
         self._held = 0
         self._in_line = asyncio.Lock()
@@ -34,7 +36,7 @@ class Bodies:
 
     @asynccontextmanager
     async def read(self, receive: Receive, size: int) -> AsyncIterator[bytes]:
-        """Until there is room, a large body waits unread with its sender, which costs no memory here."""
+        """Yield the whole body. A large one is left unread until there is room, so waiting costs no memory here."""
         async with self._room_for(size) if size > MAX_SMALL_BODY_BYTES else nullcontext():
             yield await _whole(receive, size)
 
@@ -53,7 +55,7 @@ class Bodies:
 
 
 async def _whole(receive: Receive, limit: int) -> bytes:
-    # One block goes back to the system when it is freed, and a list of small ones would not.
+    # A single large buffer is returned to the operating system when freed, which a list of small chunks would not be.
     body = bytearray()
     try:
         async with asyncio.timeout(BODY_SECONDS):

@@ -19,6 +19,7 @@ from grow_narrator.tent.tent import Tent
 from grow_narrator.tent.watching.duty import Duty
 
 MODEL = "grow-narrator"
+"""The model name that chat clients are shown."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class Context:
     async def reply(
         self, turns: Sequence[Turn], abandoned: threading.Event, **subject: int | None
     ) -> AsyncIterator[str]:
-        """An emergency waits in no queue, and is answered even when the queue is full."""
+        """Stream the reply to a chat. An emergency skips the queue, and is answered even when the queue is full."""
         if emergency := await run_in_threadpool(self.chat.emergency_reply, turns):
             return at_once(emergency)
         if not HAS_A_PLACE.get():
@@ -60,11 +61,12 @@ async def _abandoned(request: Request) -> threading.Event:
 
 
 async def needs_key(request: Request) -> None:
-    """A camera's source makes the server read a folder or fetch an address, so loopback alone is not enough."""
+    """Require the key even on loopback, since a camera's source makes the server read a folder or fetch a URL."""
     if not (await _context(request)).access.has_key(request.headers):
         raise HTTPException(401, "Changing cameras needs the server's key. `narrator serve --show-key` prints it")
 
 
 Server = Annotated[Context, Depends(_context)]
 Abandoned = Annotated[threading.Event, Depends(_abandoned)]
+"""An event that is set when the client disconnects, so that work on its request can stop."""
 PathId = Annotated[int, Path(ge=1, le=2**62)]

@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 
 
 def describe(error: Exception) -> tuple[int, str]:
-    """A status and a message. No message quotes a request's values, which may be passwords."""
+    """The HTTP status and message for an error. No message quotes a request's values, which may be passwords."""
     if isinstance(error, NarratorError):
         return next(status for kind, status in _STATUSES.items() if isinstance(error, kind)), str(error)
     if isinstance(error, RequestValidationError):
@@ -49,7 +49,7 @@ def error_body(path: str, status: int, message: str) -> dict[str, Any]:
 
 
 def error_response(path: str, status: int, message: str) -> JSONResponse:
-    # OpenAI's client would otherwise send a failing photo three times.
+    # Without x-should-retry, OpenAI's client would send a failing photo three times.
     headers = {"Retry-After": str(RETRY_AFTER_SECONDS)} if status == 429 else {"x-should-retry": "false"}
     return JSONResponse(
         error_body(path, status, message), status, headers | ({"WWW-Authenticate": "Bearer"} if status == 401 else {})

@@ -69,7 +69,8 @@ class Guard:
         headers, path, work = Headers(scope=scope), scope["path"], self._work
         if denial := self._access.refusal(scope["method"], path, headers, scope["http_version"]):
             raise HTTPException(*denial)
-        # The place is taken before the body is read, so that a crowd cannot fill the memory.
+        # A request takes its place in the queue before its body is read, so that many at once cannot fill the memory.
+        # If the queue is full, a small chat message is still let in, to be checked for an emergency.
         needs_a_place = scope["method"] == "POST" and bool(_QUEUED.fullmatch(path))
         takes_a_place = needs_a_place and work.queued < work.queue_length
         is_a_message = bool(re.fullmatch(_MESSAGES, path))
@@ -78,7 +79,7 @@ class Guard:
             if needs_a_place and not takes_a_place and not (is_a_message and size <= MAX_SMALL_BODY_BYTES):
                 raise work.queue_is_full()
         except HTTPException as refusal:
-            if is_a_message:  # It goes unread, so nothing has looked in it for an emergency.
+            if is_a_message:  # A refused message is never checked for an emergency, so add advice for one.
                 refusal.detail += f". {IF_ANYONE_IS_HURT}"
             raise
         HAS_A_PLACE.set(takes_a_place)

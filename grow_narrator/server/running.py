@@ -1,4 +1,4 @@
-"""Starting and stopping the server, and leaving word of where it is."""
+"""Starting and stopping the server, and writing its address to a file where the TUI can find it."""
 
 import json
 import socket
@@ -24,6 +24,8 @@ from grow_narrator.tent.watching.duty import Duty
 
 
 class Endpoint:
+    """The server's listening socket, which is bound at once, and the addresses that reach it. `run` serves on it."""
+
     def __init__(self, narrator: Narrator) -> None:
         settings = narrator.settings
         self._narrator = narrator
@@ -39,16 +41,16 @@ class Endpoint:
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self._address, self.port = self._socket.getsockname()[:2]
         self.access = Access(narrator.home, is_loopback(self._address), names, settings.require_key)
-        stored_key(narrator.home)  # A key that cannot be made is an error now, and not at the first request.
+        stored_key(narrator.home)  # Make the key at start-up, so that a failure does not wait for the first request.
 
     @property
     def url(self) -> str:
-        """For this machine."""
+        """The address at which programs on this machine reach the server."""
         return _url({"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self._address, self._address), self.port)
 
     @property
     def phone_link(self) -> str:
-        """The key is in the fragment, which a browser sends to nobody."""
+        """The phone page's link. The key is in the URL's fragment, which a browser never sends in a request."""
         address = _lan_address() if self._address in ("0.0.0.0", "::") else self._address
         return f"{_url(address, self.port)}/#key={self.access.key}"
 
@@ -70,7 +72,7 @@ class Endpoint:
 
         class Server(uvicorn.Server):
             def handle_exit(self, sig: int, frame: FrameType | None) -> None:
-                # Not uvicorn's own, which raises the signal again before the cameras have been put away.
+                # uvicorn's own handler would raise the signal again before the cameras had been shut down.
                 context.closing.set()
                 self.force_exit, self.should_exit = self.should_exit, True
 
@@ -96,7 +98,7 @@ def _url(address: str, port: int) -> str:
 
 
 def _lan_address() -> str:
-    """Home routers hand out 192.168 and 10 addresses, while container bridges sit in 172."""
+    """This machine's likeliest LAN address. 192.168.* and 10.* come first, since 172.* is often a container bridge."""
     addresses = [ip.ip for adapter in ifaddr.get_adapters() for ip in adapter.ips if isinstance(ip.ip, str)]
     usable = [address for address in addresses if is_on_lan(address) and not is_loopback(address)]
     usable.sort(key=lambda address: (not address.startswith("192.168."), not address.startswith("10.")))

@@ -17,7 +17,10 @@ from grow_narrator.narrator.narration import OnText
 Result = TypeVar("Result")
 
 HAS_A_PLACE = ContextVar("has_a_place", default=True)
-"""False for a message that met a full queue, and was let in only so that an emergency would be heard."""
+"""Whether this request has a place in the queue.
+
+A chat message that arrives when the queue is full has none, and is let in only to be checked for an emergency.
+"""
 
 
 class Latency(BaseModel, frozen=True):
@@ -27,6 +30,8 @@ class Latency(BaseModel, frozen=True):
 
 
 class Work:
+    """Runs jobs one at a time on the models' thread, and holds the count of queued requests and their timings."""
+
     def __init__(self, queue_length: int) -> None:
         self.queue_length = queue_length
         self.queued = 0
@@ -45,7 +50,7 @@ class Work:
         return await asyncio.get_running_loop().run_in_executor(self._worker, unless_abandoned)
 
     async def stream(self, abandoned: threading.Event, job: Callable[[OnText], None]) -> AsyncIterator[str]:
-        """Waits for the first piece, so that a bad request still gets its own status code."""
+        """Run `job` and stream its text. This waits for the first piece, so that an early error gets its own status."""
         loop, pieces = asyncio.get_running_loop(), asyncio.Queue[str | None]()
 
         def send(piece: str) -> None:
@@ -53,7 +58,8 @@ class Work:
 
         def finished(task: "asyncio.Task[None]") -> None:
             if not task.cancelled():
-                task.exception()  # A client that has left never asks for it.
+                # Retrieve the error, or asyncio would log it when the client has left without awaiting it.
+                task.exception()
             pieces.put_nowait(None)
 
         task = asyncio.create_task(self.run(abandoned, lambda: job(send)))

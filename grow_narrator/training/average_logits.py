@@ -14,7 +14,7 @@ from grow_narrator.narrator.guided.guessing import AVERAGE_LOGITS_FILE, fork_key
 
 CASES = 3000
 ENOUGH = 24
-"""A case is run only if one of its forks has been seen less often than this."""
+"""The samples wanted for each fork. A case is run only if one of its forks has fewer than this."""
 
 
 def random_path(finder: ForkFinder, chance: random.Random) -> list[Fork]:

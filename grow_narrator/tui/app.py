@@ -46,7 +46,7 @@ class NarratorApp(ConnectedApp):
     def __init__(self, url: str | None = None, photo: Path | None = None) -> None:
         super().__init__(url)
         pixel_widget()
-        self.animation_level = "none"  # Over SSH, a sliding screen is only lag.
+        self.animation_level = "none"  # Over SSH, animations only add lag.
         self.overview = Overview()
         self._first_photo = photo
         self._theme_file = home_folder() / "theme"
@@ -58,9 +58,9 @@ class NarratorApp(ConnectedApp):
         return self.overview
 
     async def on_ready(self) -> None:
-        """Only now, with the first screen drawn, is anything slow begun."""
+        """Begin the slow work, such as connecting, once the first screen has been drawn."""
         await self.overview.fill()
-        # A full collection holds up a key, so it is rare, and leaves out what is already loaded.
+        # A full garbage collection delays key presses, so make it rare, and exempt the objects already loaded.
         gc.freeze()
         gc.set_threshold(2000, 10, 200)
         self.connect()
@@ -116,7 +116,7 @@ class NarratorApp(ConnectedApp):
         yield from super().get_system_commands(screen)
 
     async def _watch_models(self, client: "Client") -> None:
-        with suppress(TuiError):  # A server that is away is reported by `trouble`.
+        with suppress(TuiError):  # An unreachable server is reported through `self.trouble`.
             while True:
                 models = (await client.get("/health"))["models"]
                 self.overview.show_models(models)

@@ -46,7 +46,7 @@ class Client:
         raise TuiError("The answer was cut off.")
 
     async def events(self) -> AsyncIterator[Any]:
-        """An empty one for each ping."""
+        """The server's events, with an empty dict for each ping."""
         async with self._reply("GET", "events", timeout=45) as reply:
             async for event in EventSource(reply).aiter_sse():
                 yield event.json() if event.data else {}

@@ -28,7 +28,7 @@ class ConnectedApp(App[None]):
         self.watch_troubles: list[str] = []
         """What keeps cameras unwatched or alerts undelivered."""
         self.labels: Json = {}
-        """The notes, review answers and suggested questions to offer. They are here before `client` returns."""
+        """The notes, review answers and suggested questions to offer. They are loaded before `client()` returns."""
         self._server_url = url
         self._connection: Connection | None = None
         self._client: Client | None = None
@@ -72,7 +72,7 @@ class ConnectedApp(App[None]):
         self._stale.set()
 
     async def _follow(self) -> None:
-        # httpx takes long enough to import that a key would be kept waiting.
+        # Import in a thread, since httpx loads slowly enough to delay a key press.
         module = await asyncio.to_thread(import_module, "grow_narrator.tui.connection")
         self._connection = connection = module.Connection(self._server_url)
         while True:
@@ -84,7 +84,7 @@ class ConnectedApp(App[None]):
                 async for event in client.events():
                     if event.get("kind") == "alert":
                         self.tell(event["title"], "warning")
-                    self.refresh_soon()  # On a ping too, since a reading grows old without an event.
+                    self.refresh_soon()  # Refresh on pings too, since a reading's age changes without any event.
                 raise TuiError("The server has stopped.")
             except TuiError as error:
                 self._lost(error)

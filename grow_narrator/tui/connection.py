@@ -16,7 +16,7 @@ _ANNOUNCEMENT = "Serving on "
 
 
 class Connection:
-    """Its methods block, so they are called in a thread."""
+    """Finds or starts the server, and opens a client for it. The methods block, so they are called in a thread."""
 
     def __init__(self, url: str | None) -> None:
         self._url = url
@@ -35,7 +35,7 @@ class Connection:
     def close(self) -> None:
         if self._own_server:
             with suppress(subprocess.TimeoutExpired):
-                self._own_server.communicate(timeout=10)  # Closing its stdin is what stops it.
+                self._own_server.communicate(timeout=10)  # This closes the server's stdin, which makes it stop.
             self._own_server.kill()
             self._own_server = None
 
@@ -60,7 +60,8 @@ class Connection:
         for notice in (self._home / "servers").glob("*.json"):
             with suppress(OSError, ValueError, KeyError, httpx.HTTPError):
                 server = json.loads(notice.read_text())
-                # A killed server leaves its notice, and another program may have the port by now: it gets no key.
+                # A killed server leaves its file behind, and another program may have taken its port. Check the
+                # instance id, so that such a program is never sent the key.
                 reply = httpx.head(server["url"], timeout=2, trust_env=False, verify=False)
                 if reply.headers.get("X-Narrator-Instance") == server["instance"]:
                     return str(server["url"])

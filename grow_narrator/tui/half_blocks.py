@@ -7,7 +7,7 @@ from rich.style import Style
 
 
 def half_blocks(picture: Image.Image, columns: int, rows: int) -> list[list[Segment]]:
-    """As large as fits."""
+    """The picture as rows of coloured characters, at the largest size that fits in `columns` by `rows`."""
     scale = min(columns / picture.width, 2 * rows / picture.height)
     width, height = max(round(picture.width * scale), 1), 2 * max(round(picture.height * scale / 2), 1)
     pixels = picture.convert("RGB").resize((width, height), Image.Resampling.LANCZOS, reducing_gap=2).tobytes()

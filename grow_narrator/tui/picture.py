@@ -40,7 +40,7 @@ def pixel_widget() -> Any:
 
 
 class _Blocks(Widget):
-    """Drawn once for each size, in a thread, so that keys are not kept waiting."""
+    """A picture in half-block characters. It is drawn once for each size, in a thread, so that keys stay responsive."""
 
     def __init__(self) -> None:
         super().__init__()

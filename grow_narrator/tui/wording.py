@@ -16,21 +16,21 @@ class TuiError(Exception):
 
 
 def plain(text: str, style: str = "") -> Content:
-    """A name may hold brackets or escape codes."""
+    """Text to show literally, with no markup or control characters, since a name may hold brackets or escape codes."""
     return (
         Content.styled("".join(c if c.isprintable() or c == "\n" else "?" for c in text), style) if text else Content()
     )
 
 
 def status_line(shown: Json) -> Content:
-    """For a reading or a camera."""
+    """The status symbol and summary of a reading or a camera, in the status's colour."""
     verdict = shown["verdict"]
     colour = "$text-error" if verdict.get("camera_fault") else _COLOURS.get(verdict["status"], "$text")
     return plain(f"{shown['sign']} {shown['summary']}", f"bold {colour}")
 
 
 def strip(statuses: Sequence[str], cursor: int | None = None) -> Content:
-    """Height tells the status, as well as colour."""
+    """A history strip, with one bar for each status. The bar's height shows the status, as well as its colour."""
     return Content("").join(
         Content.styled("◆", "bold $text-accent")
         if place == cursor

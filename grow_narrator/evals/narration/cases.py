@@ -123,7 +123,10 @@ def questions_for(verdict: Verdict, catalogue: Catalogue) -> list[str]:
 
 
 def seeded_cases(catalogue: Catalogue, count: int | None, seed: int = 0, *, questions: bool = True) -> list[Case]:
-    """A narration for every two answers, until the narrations run out. A smaller slice is the start of a larger."""
+    """The first `count` cases of a shuffled list, so a smaller count gives the start of a larger one.
+
+    The list has one narration for every two answers to questions, until the narrations run out.
+    """
     chance = random.Random(seed)
     pairs = list(product(all_verdicts(catalogue), get_args(Tone)))
     narrations = [Case(verdict, tone) for verdict, tone in pairs]

@@ -1,4 +1,4 @@
-"""Whether the model's choices read better than chance, as a larger model judges it."""
+"""Whether the model's choices of phrasing read better than random ones, as judged by a larger model."""
 
 import random
 import statistics

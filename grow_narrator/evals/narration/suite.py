@@ -1,4 +1,4 @@
-"""Running the cases, and what they add up to."""
+"""Running the narration cases, and summarising the results."""
 
 import re
 import statistics
@@ -20,6 +20,7 @@ from grow_narrator.prompts.templates import render
 from grow_narrator.verdicts.verdict import Verdict
 
 MAX_FALLBACK = {"guided": 0.01, "plain": 0.0, "free": 0.15, "naive": 1.0}
+"""For each mode, the largest share of cases that may fall back to plain wording in a run that passes."""
 NAIVE_MAX_TOKENS = 200
 
 
@@ -38,12 +39,16 @@ class SuiteRun:
     results: list[Result]
 
     def violations(self, result: Result) -> tuple[Violation, ...]:
-        """A grammar holds only true paths, so in guided mode even a draft that was stopped is a fault."""
+        """The violations that fail a case.
+
+        In guided mode they include those of drafts that the checker stopped, since the grammar should allow only true
+        texts.
+        """
         return result.shown + (result.narration.rejected if self.mode == "guided" else ())
 
     @property
     def fallback_rate(self) -> float:
-        """Among the cases that were put to the model."""
+        """The share of the cases put to the model that fell back to plain wording."""
         tried = [one.narration for one in self.results if one.narration.model or one.narration.fallback]
         return sum(bool(narration.fallback) for narration in tried) / max(len(tried), 1)
 
@@ -88,7 +93,8 @@ def reading_grade(text: str) -> float:
 def run_suite(narrator: Narrator, cases: Iterable[Case], *, naive: bool = False) -> SuiteRun:
     mode = "naive" if naive else narrator.settings.wanted_mode
     if mode != "plain":
-        narrator.language_model.backend()  # A missing model is an error here, and loading is not timed.
+        # Load the model first, so that a missing one fails at once and loading is not timed.
+        narrator.language_model.backend()
     results = []
     for case in cases:
         try:

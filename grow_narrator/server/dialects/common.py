@@ -30,7 +30,10 @@ def turn(text: str, images: Sequence[str]) -> Turn:
 
 
 def users_turns(messages: Iterable[tuple[str, Turn]]) -> list[Turn]:
-    """From each message's role and content. A reply that failed is left empty by clients, and answers nothing."""
+    """The user's turns, from (role, message) pairs, each marked with whether it was answered.
+
+    An empty assistant message is not an answer: clients leave one behind when a reply fails.
+    """
     turns: list[Turn] = []
     for role, message in messages:
         if role.lower() == "user":
@@ -56,7 +59,7 @@ async def reply_to(
 
 
 def word_count(text: str) -> int:
-    """Reported as tokens, since most of a reply never passes through the model."""
+    """The count that is reported to clients as tokens, since most of a reply never passes through the model."""
     return len(text.split())
 
 
@@ -70,7 +73,10 @@ def _unpack(image: str) -> bytes:
 
 
 def _housekeeping(text: str) -> str | None:
-    """Open WebUI asks the chat's model for titles and tags. Its wording drifts, but the key that it wants does not."""
+    """A fixed reply if `text` is one of Open WebUI's own requests, such as for a title or tags, and otherwise None.
+
+    The request is recognised by the JSON key that it asks for, since its wording varies between versions.
+    """
     task, history_tag, _ = text.partition("<chat_history>")
     if not (text.lstrip().startswith("### Task:") and history_tag):
         return None
@@ -79,7 +85,7 @@ def _housekeeping(text: str) -> str | None:
 
 
 def _own_words(text: str) -> str:
-    """Without the file lists and retrieved context that a client puts before the question."""
+    """The user's question, without the file lists and retrieved context that a client puts before it."""
     if text.lstrip().startswith("### Task:"):
         text = text.rpartition("</context>")[2]
     text = text.rpartition("</attached_files>")[2]
@@ -87,7 +93,11 @@ def _own_words(text: str) -> str:
 
 
 def _text_fields(finder: MentionFinder, schema: Any) -> list[str]:
-    """Only free text can be filled truthfully. A field named for a condition would put that name in the reply."""
+    """The fields of a client's JSON schema that the reply may be copied into.
+
+    Only free-text fields can be filled truthfully. One named after a condition is left out, since its name would appear
+    in the reply.
+    """
     properties = schema.get("properties") if isinstance(schema, dict) else None
     return [
         name

@@ -18,7 +18,7 @@ from grow_narrator.server.failures import describe
 
 NAME = f"{MODEL}:latest"
 SPOKEN_VERSION = "0.12.0"
-"""The version of Ollama's API that is spoken. Open WebUI reads each part as a number."""
+"""The Ollama version that this server reports. Open WebUI parses each part of it as a number."""
 
 _DETAILS = {"format": "gguf", "family": MODEL, "families": [MODEL], "parameter_size": "", "quantization_level": ""}
 _LISTED = {
@@ -66,7 +66,7 @@ async def version() -> dict[str, str]:
 
 @router.get("/api/ps")
 async def running() -> dict[str, Any]:
-    """Empty, since there is nothing here for a client to unload."""
+    """Always an empty list, since this server has no model for a client to unload."""
     return {"models": []}
 
 
@@ -108,7 +108,7 @@ def _line(fields: dict[str, Any]) -> dict[str, Any]:
 
 
 def _loaded(request: _Wishes, wrap: Callable[[str], dict[str, Any]]) -> Response:
-    """An empty request asks Ollama to load or unload a model."""
+    """The reply to an empty request, which in Ollama's API means "load the model" or "unload it"."""
     return JSONResponse(
         _line(wrap("") | {"done": True, "done_reason": "unload" if request.keep_alive == 0 else "load"})
     )
@@ -133,7 +133,7 @@ async def _respond(
                 text += piece
                 yield json.dumps(_line(wrap(piece))) + "\n"
             yield json.dumps(_line(wrap("") | ending(text))) + "\n"
-        except Exception as error:  # A stream that just ends raises nothing in the client.
+        except Exception as error:  # Send an error line, since a client takes a stream that just ends for a success.
             yield json.dumps({"error": describe(error)[1]}) + "\n"
 
     return StreamingResponse(lines(), media_type="application/x-ndjson")

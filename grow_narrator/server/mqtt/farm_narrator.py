@@ -1,4 +1,4 @@
-"""A farm's narrator, which takes its share of the devices' verdicts through one subscription."""
+"""Narrating the verdicts that a farm's devices publish. Narrators divide them through a shared MQTT subscription."""
 
 import hashlib
 import json
@@ -48,9 +48,9 @@ class FarmNarrator:
             sender, spare_id = message.topic.rpartition("/")[2], self._spare_id(message)
             while not stop.is_set():
                 try:
-                    if sender != self._own_device:  # Its own cameras are in its history already.
+                    if sender != self._own_device:  # This device's own verdicts are in its history already.
                         reply = self._narrate(bytes(message.payload), sender, spare_id)
-                        # The verdict is stored, and a topic that is refused must not hold up other devices.
+                        # The verdict is already stored, so a refused reply must not hold up other devices.
                         with suppress(RefusedError):
                             self._broker.publish(f"{self._prefix}/narrations/{sender}", json.dumps(reply))
                     if connection == self._broker.connections:
@@ -61,7 +61,10 @@ class FarmNarrator:
                     stop.wait(RETRY_SECONDS)
 
     def _spare_id(self, message: MQTTMessage) -> str:
-        """For a verdict with no id or time. The broker marks a second delivery, and keeps its packet number."""
+        """A made-up id for a verdict that has no id or time of its own.
+
+        A redelivery gets the same id: the broker marks it as a duplicate, and keeps its packet number.
+        """
         key = hashlib.sha256(f"{message.topic}/{message.mid}/".encode() + message.payload).digest()
         if not (message.dup and key in self._made_up_ids):
             self._made_up_ids[key] = uuid.uuid4().hex
@@ -72,7 +75,7 @@ class FarmNarrator:
     def _narrate(self, payload: bytes, sender: str, spare_id: str) -> dict[str, Any]:
         try:
             verdict, message_id = open_envelope(payload, self._tent.history.catalogue)
-            # Two devices may each have a "Tent 1".
+            # The sender's name is put before the camera's, since two devices may each have a "Tent 1".
             named = (
                 verdict.model_copy(update={"camera": f"{sender} {verdict.camera}"[:80]}) if verdict.camera else verdict
             )
@@ -84,7 +87,9 @@ class FarmNarrator:
             return {"source": sender, "error": str(error)}
         except NarratorError:
             raise
-        except Exception:  # The broker would bring it again for ever, and every verdict behind it would wait.
+        except Exception:
+            # If the message were left unacknowledged, the broker would redeliver it for ever and hold up later
+            # verdicts.
             log.exception("A verdict from MQTT could not be handled")
             return {"source": sender, "error": "The narrator failed on this message. Its log has the details."}
         narration = reading.narration and reading.narration.to_json()

@@ -50,7 +50,7 @@ class ButtonPresses:
 
     def _pressed(self, message: MQTTMessage) -> None:
         *_, camera, _, button = message.topic.split("/")
-        # A retained press would confirm a baseline on every restart.
+        # Retained messages are ignored, since a retained press would confirm a baseline on every restart.
         if message.payload == b"PRESS" and not message.retain and button in self._actions and camera.isdecimal():
             self._presses.put((button, int(camera[:9])))
         self._broker.acknowledge(message)

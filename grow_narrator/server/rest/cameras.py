@@ -25,13 +25,13 @@ _KEYED = [Depends(needs_key)]
 
 @router.get("/api/v1/cameras")
 def list_cameras(server: Server) -> list[CameraStatus]:
-    """What each camera says now. What needs attention comes first."""
+    """List each camera's current status. Those that need attention come first."""
     return server.tent.statuses()
 
 
 @router.post("/api/v1/cameras", status_code=201, dependencies=_KEYED)
 def add_camera(camera: CameraSettings, server: Server) -> CameraStatus:
-    """Needs the key, even on loopback."""
+    """Add a camera. Needs the key, even on loopback."""
     return server.tent.status(server.tent.add_camera(**dict(camera)).id)
 
 
@@ -48,20 +48,20 @@ def get_camera(camera_id: PathId, server: Server) -> CameraStatus:
 
 @router.get("/api/v1/cameras/{camera_id}/steps")
 def get_camera_steps(camera_id: PathId, server: Server) -> list[ChainStep]:
-    """How the camera came to what it says now."""
+    """The steps that led to the camera's current verdict, and what each decided."""
     return server.tent.steps(server.tent.status(camera_id).verdict, camera_id)
 
 
 @router.patch("/api/v1/cameras/{camera_id}", dependencies=_KEYED)
 def change_camera(camera_id: PathId, changes: CameraChanges, server: Server) -> CameraStatus:
-    """Needs the key. After a new rotation or region, the camera learns its normal again."""
+    """Change a camera's settings. Needs the key. After a new rotation or region, it learns its baseline again."""
     server.tent.change_camera(camera_id, **changes.model_dump(exclude_unset=True))
     return server.tent.status(camera_id)
 
 
 @router.delete("/api/v1/cameras/{camera_id}", status_code=204, dependencies=_KEYED)
 def remove_camera(camera_id: PathId, server: Server) -> None:
-    """Needs the key. Its history is kept."""
+    """Remove a camera. Its history is kept. Needs the key."""
     server.tent.remove_camera(camera_id)
 
 
@@ -73,25 +73,29 @@ def check_now(camera_id: PathId, server: Server) -> CameraStatus:
 
 @router.post("/api/v1/cameras/{camera_id}/confirm")
 def confirm(camera_id: PathId, server: Server) -> CameraStatus:
-    """The plants look well now, so the latest frames become the baseline."""
+    """Confirm that the plants look well now. The camera's latest frames become its baseline."""
     return server.tent.confirm(camera_id)
 
 
 @router.post("/api/v1/cameras/{camera_id}/notes")
 def add_note(camera_id: PathId, request: NoteRequest, server: Server) -> CameraStatus:
-    """Record ordinary growing, so that it is not taken for illness."""
+    """Record an ordinary event, such as training or a harvest, so that the change is not mistaken for illness."""
     return server.tent.note(camera_id, request.note)
 
 
 @router.post("/api/v1/cameras/{camera_id}/snooze")
 def snooze(camera_id: PathId, request: SnoozeRequest, server: Server) -> CameraStatus:
-    """Hold alerts back. Zero hours ends a snooze."""
+    """Hold the camera's alerts back for some hours. Zero hours ends a snooze."""
     return server.tent.snooze(camera_id, request.hours)
 
 
 @router.post("/api/v1/replays", dependencies=_KEYED, response_class=StreamingResponse)
 def replay(request: ReplayRequest, server: Server, abandoned: Abandoned) -> StreamingResponse:
-    """Run a time-lapse. Needs the key. JSON Lines of {"frame", "of"}, with "skipped" for a bad one, then {"done"}."""
+    """Replay a folder of time-lapse frames. Needs the key.
+
+    The reply is JSON Lines: {"frame", "of"} for each frame, with "skipped" if it could not be read, and then {"done":
+    true}.
+    """
     tent = server.tent
     run = Replay(tent, user_path(request.folder), request.camera, request.crop, request.healthy_until)
 

@@ -38,7 +38,10 @@ async def labels() -> Labels:
 
 @router.post("/api/v1/ask", response_class=StreamingResponse)
 async def ask(request: AskRequest, server: Server, abandoned: Abandoned) -> StreamingResponse:
-    """JSON Lines of {"text"}, each checked, and then {"done": true}. An empty question asks for the narration."""
+    """Answer a question. An empty question asks for the narration.
+
+    The reply is JSON Lines: {"text"} for each piece of the answer, already checked, and then {"done": true}.
+    """
     turns = [Turn(question) for question in request.questions]
     pieces = await server.reply(turns, abandoned, camera_id=request.camera_id, reading_id=request.reading_id)
     return json_lines({"text": piece} async for piece in pieces)
@@ -48,13 +51,13 @@ async def ask(request: AskRequest, server: Server, abandoned: Abandoned) -> Stre
 def list_episodes(
     server: Server, camera_id: Id | None = None, limit: Annotated[int, Query(ge=1, le=500)] = 50
 ) -> list[Episode]:
-    """Newest first."""
+    """List episodes, newest first. An episode is a period in which a camera saw a change or had a fault."""
     return server.tent.history.episodes.latest(camera_id, limit)
 
 
 @router.get("/api/v1/review")
 def review_queue(server: Server, camera_id: Id | None = None) -> list[Episode]:
-    """Episodes with no answer yet: open ones first, and then by uncertainty and variety."""
+    """List the episodes that await review: open ones first, and then those that an answer would teach most about."""
     return server.tent.reviews.queue(camera_id)
 
 
@@ -65,13 +68,13 @@ def review(episode_id: PathId, request: ReviewRequest, server: Server) -> Review
 
 @router.post("/api/v1/review/undo")
 def undo_review(server: Server) -> Episode:
-    """Take back the latest answer, and what it taught."""
+    """Take back the latest review answer, and whatever the camera learned from it."""
     return server.tent.reviews.undo()
 
 
 @router.post("/api/v1/walk")
 async def walk(request: WalkRequest, server: Server, abandoned: Abandoned) -> WalkStep:
-    """The next question, or the reading that the answers give."""
+    """Send all the walk-through's answers so far. Returns the next question or, after the last, the reading."""
     return await server.work.run(
         abandoned, lambda: server.tent.walk_throughs.step(request.answers, request.reading_id, request.crop, abandoned)
     )
@@ -79,7 +82,7 @@ async def walk(request: WalkRequest, server: Server, abandoned: Abandoned) -> Wa
 
 @router.post("/api/v1/readings/{reading_id}/cause", status_code=204)
 def confirm_cause(reading_id: PathId, request: CauseRequest, server: Server) -> None:
-    """The grower vouches for a cause, and the picture is kept as a training example."""
+    """Confirm a cause that you have checked. The reading's picture is kept as a training example."""
     server.tent.walk_throughs.confirm_cause(reading_id, request.cause, request.crop)
 
 

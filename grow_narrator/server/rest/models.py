@@ -92,7 +92,7 @@ class Health(Record):
     limits: dict[str, int]
     models: list[ModelState]
     latency: dict[str, Latency]
-    """For each route, over its latest 200 requests."""
+    """Response times for each route, over its latest 200 requests."""
 
 
 class ErrorDetail(Record):

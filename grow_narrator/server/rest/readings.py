@@ -58,7 +58,10 @@ async def post_photo(
     openapi_extra=_body_of("application/json", {"$ref": "#/components/schemas/Verdict"}),
 )
 async def post_verdict(request: Request, server: Server, abandoned: Abandoned) -> Reading:
-    """Store and narrate a verdict from elsewhere. Sent as {"id", "verdict"}, a second copy is not stored again."""
+    """Store and narrate a verdict from another program.
+
+    Send it as {"id", "verdict"} to have a repeat of the same id stored only once.
+    """
     verdict, message_id = open_envelope(await request.body(), server.tent.history.catalogue)
     return await server.work.run(
         abandoned,
@@ -93,7 +96,10 @@ def get_reading_steps(reading_id: PathId, server: Server) -> list[ChainStep]:
 
 @router.get("/api/v1/readings/{reading_id}/frame", response_class=Response)
 def get_frame(reading_id: PathId, server: Server, view: View = "plain") -> Response:
-    """A JPEG. `marked` outlines the region, and `heat` dims all but where to look."""
+    """The reading's picture, as a JPEG.
+
+    The `marked` view outlines the region, and `heat` dims all but where to look.
+    """
     return Response(server.tent.pictures.jpeg(reading_id, view), media_type="image/jpeg")
 
 
@@ -101,7 +107,10 @@ def get_frame(reading_id: PathId, server: Server, view: View = "plain") -> Respo
 async def follow_events(
     server: Server, last_event_id: Annotated[int | None, Header(ge=0, le=2**62)] = None
 ) -> StreamingResponse:
-    """Server-sent events: reading, narration, alert, camera and review. The latest 1,000 can be resumed from."""
+    """Server-sent events: reading, narration, alert, camera and review.
+
+    Send `Last-Event-ID` to resume from any of the latest 1,000.
+    """
     history = server.tent.history
     start = await run_in_threadpool(history.events.latest_id) if last_event_id is None else last_event_id
 
@@ -117,7 +126,7 @@ async def follow_events(
                 # Client libraries hide a bare comment, and the `retry` field makes them pass it on.
                 yield format_sse_event(comment="ping", retry=RECONNECT_MS)
             try:
-                # Other processes write to the history too, so it is the history that is asked.
+                # Events are polled from the history, since other processes write to it too.
                 for event in await run_in_threadpool(history.events.after, seen):
                     seen = event.id
                     yield format_sse_event(id=str(event.id), event=event.kind, data_str=event.model_dump_json())

@@ -22,7 +22,7 @@ _STAND_INS = {word: group.split() for group in _INTERCHANGEABLE for word in grou
 
 
 class Example(NamedTuple):
-    """A label is None where the message was not written for that question."""
+    """A message and its three labels. A label is None where it is unknown, and is then left out of the loss."""
 
     text: str
     danger: bool | None = None
@@ -47,9 +47,9 @@ def training_examples() -> list[Example]:
     for text, intent in labelled_lines(DATA / "training_questions.txt"):
         is_bare = intent in _INTENTS_WITH_NO_SIGN and not checker.raises_a_sign(verdict, text)
         has_no_sign = is_bare and not checker.asked_about(verdict, text)
-        if intent != "safety":  # Some of those are emergencies.
+        if intent != "safety":  # Some safety questions are emergencies, so they cannot be labelled harmless.
             others.append(Example(text, False, False if has_no_sign else None, False))
-    # These were written for other ends, and are taken as harmless unless a rule says otherwise.
+    # `others` were not labelled for danger. They count as harmless, and any that a danger rule matches is dropped.
     rules = PlainDangers()
     return examples + [one for one in others if not any(rules.sentences_in(one.text))]
 
@@ -59,7 +59,7 @@ def held_out_examples() -> list[Example]:
 
 
 def varied(example: Example, harmless: list[Example], chance: random.Random) -> Example:
-    """With another victim, slips of the thumb, other talk beside it, or no punctuation."""
+    """A random variant of the example: another person or pet, typos, harmless messages added, or no punctuation."""
 
     def vary_word(match: re.Match[str]) -> str:
         word = match[0]

@@ -20,7 +20,7 @@ BASE = "sentence-transformers/all-MiniLM-L12-v2"
 EPOCHS, BATCH, LEARNING_RATE, RANK = 6, 32, 1.5e-3, 16
 SMOOTHING = 0.02
 FALSE_ALARM_SHARE = 0.02
-"""Of the held-out harmless messages. It sets the threshold for danger."""
+"""The share of held-out harmless messages that may be taken for emergencies. It sets the threshold for danger."""
 
 
 class LowRankUpdate(nn.Module):
@@ -55,7 +55,7 @@ class Scorer(nn.Module):
                 self.encoder.encoder.set_submodule(name, LowRankUpdate(layer))
 
     def forward(self, ids: Tensor, mask: Tensor | None = None) -> Tensor:
-        """The strongest words decide, so that talk around a danger does not water it down, as a mean would."""
+        """Pool the tokens' scores by log-sum-exp, since a mean would let harmless talk dilute a danger."""
         padding = torch.zeros_like(ids).float() if mask is None else -1e4 * (1 - mask.float())
         embedded = self.encoder.embeddings(input_ids=ids, token_type_ids=torch.zeros_like(ids))
         tokens = self.encoder.encoder(embedded, attention_mask=padding[:, None, None, :]).last_hidden_state.float()
@@ -99,7 +99,11 @@ def fit(examples: list[Example], seed: int = 0) -> Scorer:
 
 
 def export(scorer: Scorer, target: Path) -> None:
-    """In 8 bits. The reduced range keeps older x86 processors, whose sums would saturate, to the same scores."""
+    """Write the model as 8-bit ONNX.
+
+    The weights' range is reduced so that older x86 processors, whose sums would otherwise saturate, give the same
+    scores.
+    """
     with tempfile.TemporaryDirectory() as folder:
         whole, ids = Path(folder) / "whole.onnx", torch.ones((1, 8), dtype=torch.long)
         axes = {"ids": {1: "tokens"}}

@@ -1,4 +1,4 @@
-"""The `pack convert` and `pack parity` commands' work. A converted model is used only with a pass beside it."""
+"""The work of `pack convert` and `pack parity`. A converted model is used only once it has a passing parity record."""
 
 import random
 from collections.abc import Sequence
@@ -36,7 +36,10 @@ def convert(tested: ModelUnderTest, calibrate_on: Path | None) -> Path:
 def check_parity(
     tested: ModelUnderTest, photos: list[Path], count: int, precision: Precision, progress: Progress = no_progress
 ) -> tuple[Parity, list[str]]:
-    """The record, and why it is no pass. A clean run on too few photos is no pass, but takes none away."""
+    """The parity record, and the reasons why it did not pass, if any.
+
+    A faultless run on too few photos does not pass, but is not saved, so an earlier pass is kept.
+    """
     recipe, converted = tested.recipe, tested.recipe.converted(precision)
     if not converted.exists():
         raise InputError(f"There is no {converted}", "Run `narrator pack convert` on an x86-64 machine first.")

@@ -27,6 +27,8 @@ AUC_FROM = 0.995
 
 @dataclass(frozen=True)
 class Observation:
+    """What one model made of one photo: its raw output, the gates' decisions and the verdict."""
+
     features: Floats
     gates: dict[str, tuple[float, bool]]
     """Each gate's score, and its decision."""
@@ -41,6 +43,8 @@ Observer = Callable[[Path], Observation | None]
 
 
 class _Recorder:
+    """Wraps a model, and keeps its latest input and output."""
+
     def __init__(self, model: ImageModel) -> None:
         self._model = model
         self.runtime = model.runtime
@@ -52,7 +56,7 @@ class _Recorder:
 
 @dataclass(frozen=True)
 class _RuntimesWithOneReplaced(Runtimes):
-    """Puts one model in the place of one recipe's."""
+    """Opens `model` for the recipe called `name`, and every other recipe as usual."""
 
     name: str = ""
     model: ImageModel | None = None
@@ -115,7 +119,10 @@ class ModelUnderTest:
 
 
 def compare(reference: Observer, candidate: Observer, photos: Iterable[Path]) -> dict[str, float]:
-    """Each gate's AUC is of the candidate's scores against the float model's decisions, so no labels are needed."""
+    """Figures on how closely the candidate matches the reference.
+
+    Each gate's AUC is of the candidate's scores against the reference's decisions, so no labels are needed.
+    """
     cosines, flips = [], 0
     scored: dict[str, list[tuple[float, bool]]] = {}
     for photo in photos:

@@ -28,7 +28,7 @@ from grow_narrator.vision.preprocess import Pixels
 from grow_narrator.vision.runtimes import Precision, Recipe
 
 TOOLKIT = "rknn-toolkit2==2.5.0"
-# Its own list asks for a desktop build of OpenCV, so it is installed bare, beside these.
+# The toolkit's own requirements include a desktop build of OpenCV, so it is installed with --no-deps, beside these.
 NEEDS = (
     "setuptools==80.10.2",
     "numpy==1.26.4",
@@ -84,7 +84,7 @@ def convert(recipe: Recipe, precision: Precision = "fp16", calibration: Sequence
 
 
 class Simulated:
-    """The simulator cannot load a .rknn file, so it builds the model again by the same recipe."""
+    """A model in the toolkit's simulator, which cannot load a .rknn file and so rebuilds it from the same recipe."""
 
     runtime = "rknn simulator"
 
@@ -150,7 +150,10 @@ def _worker(
 
 
 def _as_the_toolkit_wants(recipe: Recipe) -> onnx.ModelProto:
-    """One fixed-size picture, channels first, and no attribute left to its default where the toolkit needs it."""
+    """The ONNX model, adapted for the toolkit.
+
+    Its input becomes one fixed-size picture, channels first, and each LayerNormalization states its axis.
+    """
     model = onnx.load(recipe.file)
     opset = max(entry.version for entry in model.opset_import if entry.domain in ("", "ai.onnx"))
     if opset > NEWEST_OPSET:

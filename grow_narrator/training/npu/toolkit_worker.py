@@ -20,7 +20,7 @@ def main() -> None:
     pipe.send_bytes(b"ready")
     while not job["export"]:
         try:
-            # Bytes, since the two environments' numpy versions cannot read each other's pickles.
+            # Arrays travel as raw bytes, since the two environments' numpy versions cannot read each other's pickles.
             pixels = np.frombuffer(pipe.recv_bytes(), np.uint8).reshape(1, job["side"], job["side"], 3)
         except EOFError:
             return

@@ -10,12 +10,20 @@ from grow_narrator.training.packs.features import Indices
 from grow_narrator.verdicts.ladder import HEALTHY, Ladder, breadth
 
 TARGET_PRECISION = 0.92
-"""Above the pass mark, since a threshold fitted to one sample does a little worse on the next."""
+"""The precision that calibration aims for.
+
+It is above the pass mark, since a threshold fitted to one sample does a little worse on the next.
+"""
 MAX_MEAN_NAMES = 2.0
 ALONE_FROM = 0.8
-"""A problem that the pack never learned still gets a top class, so a lone name needs a high score."""
+"""The score that a condition needs to be named alone.
+
+It is high, since even a problem that the pack never learned gets a top class.
+"""
 MAX_FALSE_ALL_CLEARS = 0.005
+"""The share of sick photos that may score high enough to be called healthy."""
 UNFAMILIAR_SHARE = 0.01
+"""The share of held-out photos, the least like the training set, that fall below the pack's `familiar_from`."""
 _MISS_RATES = (0.04, 0.07, 0.09, 0.1, 0.11, 0.12, 0.13, 0.14, 0.16, 0.2, 0.25)
 _ANSWER_FLOORS = (0.6, 0.64, 0.68, 0.7, 0.72, 0.74, 0.76, 0.78, 0.8, 0.83, 0.86, 0.9, 0.95)
 
@@ -56,7 +64,7 @@ def calibrate(
 
 
 def _merit(ladder: Ladder, scored: list[tuple[dict[str, float], str]], catalogue: Catalogue) -> tuple[float, ...]:
-    """Being right comes first, then short lists, then answering often."""
+    """A sort key for candidate thresholds: precision comes first, then short lists, then answering often."""
     answers = []
     for scores, label in scored:
         fields = ladder.climb(scores, catalogue)

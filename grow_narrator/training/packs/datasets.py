@@ -16,7 +16,7 @@ from grow_narrator.host.user_text import read_text
 from grow_narrator.verdicts.ladder import class_id
 
 MAX_PHOTOS = 20_000
-"""Each takes 0.4 MB of memory, and is compared with every other."""
+"""The limit on a data set's size. Each photo takes 0.4 MB of memory, and is compared with every other."""
 _NEEDED = {"path", "label"}
 _YES, _NO = {"1", "true", "yes", "y", "x"}, {"", "0", "false", "no", "n"}
 log = logging.getLogger(__name__)
@@ -28,7 +28,7 @@ class Sample:
     label: str
     crop: str = ""
     group: str = ""
-    """Photos of one leaf, sitting or day. They are never split between training and testing."""
+    """A name shared by photos of one leaf, sitting or day. A group is never split between training and testing."""
     source: str = "own"
     is_field: bool = True
     is_synthetic: bool = False

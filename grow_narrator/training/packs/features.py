@@ -1,4 +1,4 @@
-"""The backbone's tokens for labelled photos, computed once and kept by content."""
+"""The backbone's tokens for labelled photos, computed once and cached under each file's hash."""
 
 import hashlib
 from collections.abc import Callable, Iterable, Sequence
@@ -24,7 +24,7 @@ Progress = Callable[[Sequence[Any], str], Iterable[Any]]
 Indices = NDArray[np.intp]
 
 NEAR_DUPLICATE_FROM = 0.96
-"""Cosine similarity. Resaved and resized copies of a photo lie above it."""
+"""The cosine similarity from which two photos count as copies. Resaved and resized copies lie above it."""
 
 
 def no_progress(steps: Sequence[Any], description: str) -> Iterable[Any]:
@@ -65,7 +65,7 @@ class Features:
 
     @cached_property
     def groups(self) -> Indices:
-        """The declared groups, joined wherever a photo has a copy or near-copy in another."""
+        """A group number for each photo. Declared groups are merged wherever they share a copy or near-copy."""
         from scipy.sparse.csgraph import connected_components
 
         names = np.array([sample.group or f"#{row}" for row, sample in enumerate(self.samples)])

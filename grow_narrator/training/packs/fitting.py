@@ -1,4 +1,4 @@
-"""Fitting a head. This is the only part of the product that needs torch."""
+"""Fitting a head, the small classifier on top of the backbone. This needs torch, which only training uses."""
 
 from dataclasses import dataclass
 
@@ -24,15 +24,20 @@ class HeadRecipe:
     width: int = 128
     steps: int = 400
     patches: int = 64
-    """Each step sees a random few of a photo's patches: cheaper, and as good as cropping."""
+    """How many of a photo's patches, drawn at random, each step sees. This is cheaper than cropping, and as good."""
     shift: float = 1.0
-    """Noise shared by all of a photo's patches, so that the head looks for what stands out within it."""
+    """The size of a random offset added to all of a photo's patches, so that the head learns what stands out in it."""
     linear_c: float = 0.003
     lab_weight: float = 0.03
-    """Lab photos are many and easy, and teach backdrops."""
+    """A lab photo's weight, where a field photo's is 1.
+
+    Lab photos are many and easy, and teach a head their backdrops.
+    """
 
 
 class _Member(nn.Module):
+    """One network of a head's ensemble: attention pooling over a photo's patches, and then a linear layer."""
+
     def __init__(self, inputs: int, width: int, classes: int) -> None:
         super().__init__()
         self.project = nn.Linear(inputs, width)
@@ -48,7 +53,8 @@ class _Member(nn.Module):
 
 def fit_head(features: Features, labels: Indices, classes: int, rows: Indices, recipe: HeadRecipe, seed: int) -> Head:
     weights = np.array([1 if features.samples[row].is_field else recipe.lab_weight for row in rows])
-    # Halfway to equal classes: rare ones are learned, and common ones stay common.
+    # Dividing by the square root of each class's total weight half-balances the classes: rare ones are learned, and
+    # common ones stay more likely.
     weights = weights / np.sqrt(np.bincount(labels[rows], weights, classes))[labels[rows]]
     weights /= weights.mean()
     tensors = _fit_linear(features.pooled[rows], labels[rows], weights, classes, recipe)

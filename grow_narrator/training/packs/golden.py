@@ -23,11 +23,17 @@ from grow_narrator.vision.photo.specialists import HEAD_FILE, judge, load_specia
 from grow_narrator.vision.runtimes import Runtimes
 
 CASTS = {"amber": (1, 0.8, 0.5), "purple": (1, 0.65, 1), "blue": (0.65, 0.8, 1)}
+"""Colour casts to test under, as gains for red, green and blue."""
 PHOTOS_UNDER_CASTS = 60
-"""Each takes six more runs of the backbone, for figures that decide nothing."""
+"""How many photos are also tested under the casts.
+
+They are few, since each takes six more runs of the backbone, and the figures are only for the report.
+"""
 
 
 class _Contender:
+    """A pack being judged, either the new one or the one that it would replace, with its outcomes so far."""
+
     def __init__(self, folder: Path, catalogue: Catalogue, runtimes: Runtimes) -> None:
         self.folder = folder
         self.card = Card.read(folder)
@@ -61,6 +67,8 @@ class _Contender:
 
 @dataclass(frozen=True)
 class ClassChange:
+    """One class's recall under the old pack and the new. A fall of more than the seeds' `spread` blocks promotion."""
+
     label: str
     before: float
     after: float
@@ -96,7 +104,7 @@ def run_golden_set(
     features.refuse_conflicting_copies()
     for contender in contenders:
         _refuse_leaks(features, contender)
-    # Copies of one photo must not count as many towards a pass.
+    # Keep only the first of each set of near-copies, so that one photo cannot count several times towards a pass.
     real = [real[row] for row in np.flatnonzero(~np.tril(features.near_duplicates, -1).any(axis=1))]
 
     new = contenders[0]

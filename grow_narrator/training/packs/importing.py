@@ -33,7 +33,10 @@ def import_classifier(
     trusted: bool,
     **preprocessing: Any,
 ) -> tuple[Card, list[str]]:
-    """The card, and notes on its preprocessing. What is None is read from the model, or takes its usual value."""
+    """Write the pack to `folder`, and return its card and notes on its preprocessing.
+
+    A preprocessing option that is None is read from the model, or else takes its default.
+    """
     classes = tuple(class_id(line, catalogue) for line in read_text(labels_file).splitlines() if line.strip())
     if not model.is_file():
         raise PackError(f"There is no file at {model}", "Check the path.")
@@ -64,7 +67,7 @@ def import_classifier(
 
 
 def _require_same_order(classes: tuple[str, ...], export: Export, catalogue: Catalogue, labels_file: Path) -> None:
-    """With two labels exchanged, a sick leaf would be called healthy."""
+    """Refuse labels in a different order from the model's own, since a swap could call a sick leaf healthy."""
     for place, (given, own_label) in enumerate(zip(classes, export.labels, strict=False), 1):
         own = _class_meant_by(own_label, classes, catalogue)
         if own and own != given:
@@ -75,7 +78,7 @@ def _require_same_order(classes: tuple[str, ...], export: Export, catalogue: Cat
 
 
 def _class_meant_by(label: str, classes: tuple[str, ...], catalogue: Catalogue) -> str | None:
-    """The one class that a name such as "Tomato___Late_blight" holds, if it holds just one."""
+    """The class that a label such as "Tomato___Late_blight" names, or None unless it names exactly one."""
     words = f"_{as_id(label)}_"
     held = {key for key in classes if f"_{key}_" in words and not re.search(rf"_(?:not|non?)_{key}_", words)}
     held |= {key for key in classes if key == catalogue.condition_named(label)}

@@ -1,4 +1,4 @@
-"""The pack commands' work: build a candidate, judge it, and put it to use when it has earned that."""
+"""The pack commands' work: build a candidate pack, judge it, and put it to use if nothing blocks its promotion."""
 
 from dataclasses import dataclass
 from pathlib import Path

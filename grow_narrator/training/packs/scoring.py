@@ -18,7 +18,7 @@ BINS = 10
 class Outcome:
     sample: Sample
     scores: dict[str, float]
-    """Empty if a gate stopped the photo."""
+    """Each class's score. It is empty if a gate stopped the photo."""
     verdict: Verdict
 
     @property

@@ -16,18 +16,22 @@ from grow_narrator.vision.photo import gates
 SUBJECT_RECIPE = HeadRecipe(members=2, steps=2000, patches=24, shift=0.6, linear_c=0.01, lab_weight=0.3)
 FRAMING_RECIPE = HeadRecipe(members=0, lab_weight=0.1)
 DETAILS = ((0.2, 0.2, 0.45), (0.45, 0.4, 0.35))
+"""The squares cut from each cannabis photo to imitate close-ups, in the form of `Sample.detail`."""
 FRAMINGS = ("close_up", "wide")
 TEST_ONLY_SOURCE = "cannabis_papers"
 WIDE_VIEWS = Path(__file__).parent.parent / "data" / "wide_views.txt"
 
 
 def has_known_subject(sample: Sample) -> bool:
-    """Unlabelled time-lapse frames run from bare soil to grown plants."""
+    """False for most unlabelled time-lapse frames, which may show anything from bare soil to grown plants."""
     return not sample.source.startswith("timelapse") or sample.label != "unlabelled" or sample.crop == "ficus"
 
 
 def cannabis_details(samples: list[Sample]) -> list[Sample]:
-    """The cannabis photos show whole plants, so without these a close-up would look like some other crop."""
+    """Close-ups cut from the cannabis photos.
+
+    Those photos show whole plants, so without these a cannabis close-up would be taken for another crop.
+    """
     photos = [one for one in samples if one.source in ("cannabis_web", "cannabis_diagnosis", "thai_cannabis")]
     return [replace(one, detail=detail, is_synthetic=True) for one in photos for detail in DETAILS]
 
@@ -42,7 +46,7 @@ def subject_of(sample: Sample) -> str:
 
 def _as_subject(sample: Sample) -> Sample:
     subject = subject_of(sample)
-    # Other plants are held out a species at a time, since a grower's will be new to the router.
+    # Other plants are held out a species at a time, since a grower's plant may be one that the router never saw.
     return replace(sample, label=subject, group=sample.crop if subject == gates.OTHER_PLANT else sample.group)
 
 

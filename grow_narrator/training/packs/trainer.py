@@ -25,6 +25,7 @@ from grow_narrator.vision.photo.specialists import HEAD_FILE, Opinion, by_class,
 SEEDS = (0, 1, 2)
 MIN_GROUPS = 2
 THIN_BELOW_GROUPS = 30
+"""A class with fewer separate groups of field photos than this gets a caution on the pack's card."""
 _HALF_PRECISION = ("project_weight", "prototypes")
 
 
@@ -172,7 +173,11 @@ def _refuse_too_little(features: Features, classes: tuple[str, ...]) -> None:
 
 
 def _calibration_rows(features: Features, labels: Indices, held: list[HeldOut]) -> tuple[Indices, str | None]:
-    """An easy source would flatter the thresholds, so the hardest large one sets them."""
+    """The rows to calibrate on, and their source's name if they are from just one.
+
+    Of several large sources of field photos, the hardest is used, since an easy one would make the thresholds too
+    optimistic.
+    """
     real = features.where(lambda one: not one.is_synthetic)
     field = np.intersect1d(real, features.where(lambda one: one.is_field))
     sources = np.array([sample.source for sample in features.samples])
@@ -203,7 +208,7 @@ def _source_warnings(features: Features, classes: tuple[str, ...]) -> list[str]:
 
 
 def _disputes(features: Features, classes: tuple[str, ...], held: list[HeldOut]) -> list[str]:
-    """Labels that the head and a nearest-neighbour vote both replace with one other class, in every seed."""
+    """A note for each photo that the head and a nearest-neighbour vote put in the same other class, in every seed."""
     votes = np.array([choices for run in held for choices in (run.logits.argmax(axis=1), run.neighbour_labels)])
     return [
         f"Disputed label: {sample.path} is {sample.label}, but looks like {classes[votes[0, row]]}."

@@ -1,4 +1,4 @@
-"""What every screen shares: the way to the server, and turning its refusals into messages."""
+"""What every screen shares: calling the server, and showing its errors as messages."""
 
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -23,7 +23,7 @@ class Page(Screen[None]):
     app = getters.app(ConnectedApp)
 
     def attempt(self, job: Job, group: str | None = None) -> None:
-        """In the background. A newer job of the same `group` replaces this one."""
+        """Run `job` in the background, and show any error. A newer job of the same `group` cancels this one."""
 
         async def run() -> None:
             try:
@@ -43,7 +43,7 @@ class Page(Screen[None]):
         picture.load(fetch, title)
 
     def cameras_changed(self) -> None:
-        """The app has fresh statuses."""
+        """Called when the app has refreshed the cameras' statuses, or has lost the server."""
 
     def action_back(self) -> None:
         if self.is_active:

@@ -43,7 +43,10 @@ class CameraForm(Form):
         self.set_interval(PREVIEW_SECONDS, self._refresh_preview)
 
     def on_input_blurred(self, event: Input.Blurred) -> None:
-        """Not while typing: half an address is someone else's, and would be sent the password."""
+        """Preview the camera when the focus leaves a field.
+
+        A preview during typing could send the password to another host, named by a half-typed address.
+        """
         try:
             wanted = self._settings() | {"name": "preview"}
         except TuiError as error:
@@ -69,7 +72,7 @@ class CameraForm(Form):
         self.attempt(save, "save")
 
     def _refresh_preview(self) -> None:
-        """Only while it works: repeating a wrong password can lock a camera."""
+        """Repeat the preview only if the last one worked, since repeating a wrong password can lock a camera."""
         picture = self.query_one(Picture)
         if picture.shown and not any(worker.node is picture for worker in self.workers):
             self._preview()
@@ -84,7 +87,7 @@ class CameraForm(Form):
         source = self.path("source")
         settings: Json = {"name": self.value("name"), "crop": self.value("crop") or None}
         if source:
-            # The server may have been started in another folder.
+            # A relative path is made absolute, since the server may have been started in another folder.
             settings["source"] = (
                 str(Path(source).absolute()) if source[0] not in "~/" and "://" not in source else source
             )

@@ -37,9 +37,9 @@ class Detail(SubjectPage):
         self._camera_id = camera_id
         self._photo = photo
         self.timeline: list[Json] = []
-        """Newest first."""
+        """The camera's readings that have been loaded so far, newest first."""
         self.place: int | None = None
-        """None for what stands now."""
+        """The index in `timeline` of the reading on show, or None when the camera's current status is shown."""
         self.heat = False
         self.narration = ""
         self._pictured: object = None
@@ -166,7 +166,7 @@ class Detail(SubjectPage):
         self.refresh_bindings()
 
     def _show_steps(self) -> None:
-        """They are fetched only while their tab is open."""
+        """Fetch and show the steps that led to the verdict, but only while their tab is open."""
         if self.query_one(ContentSwitcher).current != "steps":
             return
         reading = self._photo if self.place is None else self.reading

@@ -18,7 +18,7 @@ def field(name: str, label: str, placeholder: str = "", value: str = "", **optio
 class Form(Page):
     AUTO_FOCUS = "Input"
     BINDINGS: ClassVar[list[BindingType]] = [
-        # With priority, the focus has moved before any keys that were typed ahead arrive.
+        # Priority makes Enter move the focus at once, so that keys typed straight after it reach the next field.
         Binding("enter", "enter", "Next", priority=True),
         Binding("down", "app.focus_next", show=False),
         Binding("up", "app.focus_previous", show=False),
@@ -29,7 +29,7 @@ class Form(Page):
         return self.query_one(f"#{name}", Input).value.strip()
 
     def path(self, name: str) -> str:
-        """A file dropped on a terminal arrives in quotes."""
+        """The field's value without surrounding quotes, which a terminal adds when a file is dropped on it."""
         return self.value(name).strip("'\"")
 
     def say(self, message: str, style: str = "") -> None:

@@ -68,6 +68,7 @@ class OpenPhoto(Form):
 def _read(typed: str) -> bytes:
     try:
         with user_path(typed).open("rb") as file:
-            return file.read(MAX_BYTES + 1)  # The server refuses it, and states its limit.
+            # One byte over the limit is enough for the server to refuse the photo and state its limit.
+            return file.read(MAX_BYTES + 1)
     except (OSError, ValueError) as error:
         raise TuiError(f"Cannot read {typed}: {getattr(error, 'strerror', error)}.") from error

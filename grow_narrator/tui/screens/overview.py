@@ -76,7 +76,10 @@ class Overview(SubjectPage):
         yield Static(self._heading("Starting…"), id="heading")
 
     async def fill(self) -> None:
-        """None of this is of use until the server has answered, so the first screen does not wait for it."""
+        """Mount all but the heading.
+
+        These widgets are of no use until the server answers, so they are added after the first screen is drawn.
+        """
         from textual.widgets import Footer
 
         cameras = Horizontal(VerticalScroll(id="cards", can_focus=False), Picture(id="glance"), id="cameras")
@@ -88,7 +91,7 @@ class Overview(SubjectPage):
         return next((one for one in self.app.cameras or () if one["id"] == self._selected), None)
 
     def action_back(self) -> None:
-        """There is nothing behind this screen."""
+        """Do nothing, since this is the first screen and there is none to go back to."""
 
     def action_open(self) -> None:
         from grow_narrator.tui.screens.detail import Detail
@@ -135,7 +138,7 @@ class Overview(SubjectPage):
         self.set_class(bool(app.trouble), "offline")
         await holder.remove_children(list(holder.children[len(cameras) :]))
         await holder.mount_all([Card() for _ in cameras[len(holder.children) :]])
-        # Each card keeps its place, and the selection follows its camera to wherever that now is.
+        # Cameras can change order. The card widgets stay put and are refilled, and the selection follows its camera.
         cards = list(holder.query(Card))
         for card, camera in zip(cards, cameras, strict=True):
             if getattr(card, "camera", None) != camera:

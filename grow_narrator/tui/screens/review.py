@@ -1,4 +1,4 @@
-"""Marking episodes with single keys. Nothing here hints at an answer."""
+"""Reviewing episodes, with one key for each answer. The screen never suggests an answer."""
 
 from typing import TYPE_CHECKING, ClassVar
 

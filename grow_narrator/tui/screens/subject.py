@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 
 class SubjectPage(Page):
+    """A screen with a selected camera or photo, and the keys that act on it."""
+
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("i", "chat", "Ask", tooltip="Ask about this camera or photo"),
         Binding("w", "walk", "Walk", tooltip="Find a cause by answering a few questions"),
