@@ -59,6 +59,8 @@ class Crop(_Entry):
 
 
 class Family(_Entry):
+    """A group of conditions that look alike. `cue` describes the sign that they share."""
+
     cue: Clause
 
 
@@ -136,7 +138,7 @@ class Catalogue(_Entry):
 
     @cached_property
     def _crop_names(self) -> dict[str, str]:
-        """A crop's own id outranks another's alias."""
+        """Each name, alias and slang word, mapped to its crop's id. A crop's own id wins over another's alias."""
         names = {
             as_id(name): key for key, crop in self.crops.items() for name in (crop.name, *crop.aliases, *crop.slang)
         }
@@ -152,7 +154,7 @@ class Catalogue(_Entry):
         return owned
 
     def kinds_of(self, crop_id: str | None) -> list[str]:
-        """The crop, and then any that it is a kind of."""
+        """The crop's id, followed by the broader crop that it is a kind of, if any: ["kale", "brassica"]."""
         crop = self.crops.get(crop_id or "")
         return list(filter(None, [crop_id, crop.kind_of if crop else None]))
 
@@ -174,7 +176,7 @@ def _plain_forms(key: str) -> list[str]:
 
 
 def _merge(base: dict[str, Any], addition: dict[str, Any]) -> dict[str, Any]:
-    """Tables merge, lists grow and single values are replaced."""
+    """`base` with `addition` applied: tables are merged, lists are extended and single values are replaced."""
     merged = dict(base)
     for key, value in addition.items():
         current = merged.get(key)

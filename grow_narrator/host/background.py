@@ -13,7 +13,7 @@ from typing import Self
 from grow_narrator.host.errors import NarratorError, describe_failure
 
 Job = Callable[[threading.Event], None]
-"""It runs until the event is set."""
+"""A function that keeps working until the event that it is given is set."""
 
 PATIENCE_SECONDS = 30
 RESTART_SECONDS = 3
@@ -24,7 +24,7 @@ _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
 
 def on_ending(handler: Callable[[int, FrameType | None], object]) -> None:
-    """For Ctrl-C, a service manager's stop, and a closed terminal, unless `nohup` has said to ignore that."""
+    """Call `handler` on Ctrl-C, a service manager's stop, or a closed terminal (except under `nohup`)."""
     for ending in (signal.SIGINT, signal.SIGTERM):
         signal.signal(ending, handler)
     if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
@@ -32,7 +32,7 @@ def on_ending(handler: Callable[[int, FrameType | None], object]) -> None:
 
 
 class Background:
-    """A job that fails is started again, and takes no other down with it."""
+    """Runs each job in its own thread. A job that fails is started again, and does not affect the others."""
 
     def __init__(self, jobs: Iterable[Job]) -> None:
         self._stop = threading.Event()
@@ -41,7 +41,7 @@ class Background:
 
     @property
     def trouble(self) -> str | None:
-        """Why a job has just failed. It lasts for as long as the job keeps failing."""
+        """Why a job failed in the last few seconds, or None. It stays set while the job keeps failing."""
         failed_at, cause = self._failure or (0, None)
         return cause if time.monotonic() - failed_at < 4 * RESTART_SECONDS else None
 
@@ -69,7 +69,10 @@ class Background:
 
 
 def give_back_freed_memory() -> None:
-    """Left alone, glibc raises both thresholds after a large picture, and then keeps up to 64 MB for each thread."""
+    """Make glibc return freed memory to the system.
+
+    By default it raises its mmap and trim thresholds after a large picture, and then keeps up to 64 MB per thread.
+    """
     with suppress(AttributeError):
         mallopt = ctypes.CDLL(None).mallopt
         mallopt(_M_MMAP_THRESHOLD, 2**20)

@@ -25,7 +25,10 @@ def model_path(name: str) -> Path:
 
 
 def loaded_or_remade(load: Callable[[bool], Loaded]) -> Loaded:
-    """`load(True)` makes the cached file again. The old one stays until the new one is whole, so nothing is lost."""
+    """Return `load(False)`, or if the cached file is damaged, `load(True)`, which must make that file again.
+
+    The old file stays until the new one is complete, so a failed attempt loses nothing.
+    """
     try:
         return load(False)
     except DamagedModelError as damage:
@@ -77,7 +80,10 @@ def hub_file(repository: str, filename: str, again: bool = False) -> Path:
 
 
 def _is_as_published(download: Path) -> bool:
-    """The hub's cache names each file by its checksum, git's own for small ones, unless the disk has no links."""
+    """Whether a download still matches the checksum that the hub's cache uses as its file name.
+
+    That is SHA-256, or git's SHA-1 for small files. A disk without links keeps no such name, so its files pass.
+    """
     name = download.resolve().name
     if not re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", name):
         return True
@@ -87,7 +93,7 @@ def _is_as_published(download: Path) -> bool:
 
 
 def read_hub_file(repository: str, filename: str, read: Callable[[Path], Loaded]) -> Loaded:
-    """A download that `read` cannot make sense of is fetched again."""
+    """Return what `read` makes of a hub file. If `read` fails, the file is downloaded again, once."""
 
     def load(again: bool) -> Loaded:
         path = hub_file(repository, filename, again)

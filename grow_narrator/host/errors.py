@@ -1,4 +1,4 @@
-"""One family of errors. Each names its cause and the next step."""
+"""The errors that are shown to the user. Each names its cause and the next step."""
 
 import re
 from collections.abc import Iterable
@@ -57,7 +57,7 @@ class NetworkError(NarratorError):
 
 
 class RefusedError(NetworkError):
-    """The other end is there, and did not accept this one message."""
+    """The other end was reached, but refused this particular message."""
 
 
 class SettingsError(NarratorError):
@@ -81,7 +81,7 @@ class UngroundedError(NarratorError):
 
 
 def did_you_mean(unknown: str, valid: Iterable[str]) -> str:
-    """A clause to append to a message, or nothing. A far-off suggestion would send the user the wrong way."""
+    """A clause that suggests the nearest valid name, or "" if none is close, since a far-off one would mislead."""
     typed, choices = unknown[:80].lower(), {choice.lower(): choice for choice in valid}
     slips = get_close_matches(typed, choices, n=1, cutoff=_ALIKE_FROM)
     words = set(re.findall(r"[^\W_]+", typed))
@@ -104,5 +104,5 @@ def describe_fields(error: "ValidationError", known_fields: Iterable[str] = ()) 
 
 
 def describe_failure(error: Exception) -> str:
-    """An unexpected error's own message may hold a password, so only its type is given."""
+    """A message for the user. An unexpected error's own text may hold a password, so only its type is given."""
     return str(error) if isinstance(error, NarratorError) else f"It failed with {type(error).__name__}. See the log."

@@ -14,14 +14,15 @@ from grow_narrator.host.errors import InputError
 def written_whole(target: Path, shared_as: str | None = None) -> Iterator[Path]:
     """Yield a scratch path that replaces `target` only if the block finishes.
 
-    Writers that hold a lock name the scratch file with `shared_as`, so that each reuses what a killed one left.
+    A caller that holds a lock can fix the scratch file's name with `shared_as`, so that a file left by a killed process
+    is overwritten and none pile up.
     """
     target.parent.mkdir(parents=True, exist_ok=True)
     scratch = target.with_name(f"{target.name}.{shared_as or secrets.token_hex(4)}.partial")
     try:
         yield scratch
         with scratch.open("rb") as file:
-            os.fsync(file.fileno())  # Or a power cut could leave the new name on an empty file.
+            os.fsync(file.fileno())  # Without this, a power cut could leave `target` empty.
         scratch.replace(target)
     finally:
         scratch.unlink(missing_ok=True)
@@ -29,7 +30,7 @@ def written_whole(target: Path, shared_as: str | None = None) -> Iterator[Path]:
 
 @contextmanager
 def saving(target: Path) -> Iterator[Path]:
-    """`written_whole`, for a place that the user chose. A link stays a link, and a private file private."""
+    """Like `written_whole`, for a path that the user chose. Symbolic links and file permissions are preserved."""
     try:
         if target.exists() and not target.is_file():
             yield target  # A pipe, or a device such as /dev/null, must not be replaced.

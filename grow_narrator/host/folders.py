@@ -1,4 +1,4 @@
-"""Where things live. Asking for a path creates nothing."""
+"""The application's folders. Asking for a path creates nothing."""
 
 import os
 from pathlib import Path
@@ -9,12 +9,12 @@ APP_NAME = "grow-narrator"
 
 
 def user_path(typed: str | Path) -> Path:
-    """With ~ expanded. Path.expanduser would raise on ~nobody, which is just a file that does not exist."""
+    """The path with ~ expanded. Path.expanduser is avoided because it raises on an unknown user, as in ~nobody."""
     return Path(os.path.expanduser(typed))  # noqa: PTH111
 
 
 def home_folder() -> Path:
-    """Settings, the user's catalogue and packs, and the store of finished narrations."""
+    """The folder for settings, the user's catalogue and packs, the history, and the cache of narrations."""
     return user_path(os.environ.get("NARRATOR_HOME") or platformdirs.user_data_path(APP_NAME))
 
 

@@ -18,7 +18,7 @@ def as_id(text: str) -> str:
 
 
 def one_of(choices: Any, spellings: Mapping[str, str] | None = None) -> BeforeValidator:
-    """For a field whose type is the Literal `choices`."""
+    """A validator that accepts loose spellings for a field whose type is the Literal `choices`."""
 
     def resolve(value: Any) -> Any:
         if not isinstance(value, str):

@@ -1,4 +1,4 @@
-"""Outgoing connections: the rule that nothing leaves the LAN, whom TLS trusts, and why a connection failed."""
+"""Outgoing connections: the rule that nothing leaves the LAN, trusted certificates, and why a connection failed."""
 
 import ipaddress
 import os
@@ -10,7 +10,7 @@ from grow_narrator.host.errors import NetworkError
 
 
 def is_on_lan(address: str) -> bool:
-    """Link-local IPv4 is left out: it is where cloud machines keep their credentials."""
+    """Link-local IPv4 does not count as the LAN, since cloud machines serve their credentials there."""
     ip = ipaddress.ip_address(address)
     ip = getattr(ip, "ipv4_mapped", None) or ip
     return not (ip.is_global or ip.is_multicast or (ip.version == 4 and ip.is_link_local))
@@ -39,7 +39,7 @@ def trusting(ca_file: Path | None) -> ssl.SSLContext:
 
 
 def connection_failure(peer: str, error: BaseException | None) -> NetworkError:
-    """Libraries wrap the socket's own error, so the whole chain of causes is read."""
+    """An error that explains the failure. Libraries wrap the socket's error, so the chain of causes is searched."""
     while error:
         if isinstance(error, ssl.SSLCertVerificationError):
             return NetworkError(

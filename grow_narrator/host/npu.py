@@ -15,7 +15,7 @@ _in_this_process = threading.Lock()
 
 
 def system_file(path: str) -> str | None:
-    """NARRATOR_SYSROOT is for a container, where the host's /proc and /sys are mounted elsewhere."""
+    """The text of a file in /proc or /sys, or None. NARRATOR_SYSROOT says where a container mounts the host's."""
     with suppress(OSError):
         content = (Path(os.environ.get("NARRATOR_SYSROOT", "/")) / path.lstrip("/")).read_bytes()
         return content.decode(errors="replace").replace("\0", " ").strip()
@@ -45,14 +45,14 @@ def big_cores() -> set[int]:
 
 @contextmanager
 def npu_lock() -> Iterator[None]:
-    """RKNN and RKLLM at once can freeze the board, whichever user or home they belong to."""
+    """Hold the NPU, against all users and processes, since running RKNN and RKLLM at once can freeze the board."""
     import fcntl
 
     shared = Path("/run/lock") if os.access("/run/lock", os.W_OK) else Path("/tmp")
     path = shared / "grow-narrator-npu.lock"
     with _in_this_process:
         try:
-            # Read-only, and made only if missing: that is all that a second user may do in a shared folder.
+            # The file is opened read-only, and created only if missing, since it may belong to another user.
             descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | (0 if path.exists() else os.O_CREAT), 0o644)
         except OSError as error:
             raise ModelError(f"Cannot open the NPU lock {path}: {error.strerror}", "Remove that file.") from error

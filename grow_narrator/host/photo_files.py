@@ -12,7 +12,7 @@ log = logging.getLogger(__name__)
 
 
 def photo_entries(folder: Path, leave_out: tuple[Path, ...] = ()) -> Iterator[os.DirEntry[str]]:
-    """In no order. Hidden files are left out: macOS puts a `._` twin beside each photo on a memory card."""
+    """Every photo under `folder`, in no order. Hidden files are skipped, such as the `._` copies that macOS adds."""
     waiting, visited = [str(folder)], set(map(os.path.realpath, leave_out))
     while waiting:
         # A linked folder is read once, and a link back up the tree ends there.
@@ -27,11 +27,12 @@ def photo_entries(folder: Path, leave_out: tuple[Path, ...] = ()) -> Iterator[os
                     if entry.is_dir(follow_symlinks=False):
                         waiting.append(entry.path)
                     elif entry.is_symlink() and os.path.isdir(entry):  # noqa: PTH112  (Path.is_dir can raise)
-                        waiting.insert(0, entry.path)  # Last, so that a folder is known by its own name.
+                        # Links are followed last, so that a folder is reached by its real path if it has one here.
+                        waiting.insert(0, entry.path)
                     elif name.endswith(SUFFIXES) and (entry.is_symlink() or entry.is_file()):
                         yield entry
         except (FileNotFoundError, NotADirectoryError):
-            pass  # A camera may tidy up while we look.
+            pass  # A camera may delete a folder during the scan.
         except OSError as error:
             log.warning("Photos in %r are left out: %s.", current, error.strerror)
 

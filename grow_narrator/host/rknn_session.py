@@ -18,7 +18,7 @@ _NEXT_STEP = "Run `narrator doctor`."
 
 
 def _runtime_class() -> Any:
-    # Importing it renames logging's levels to single letters, after which setLevel("INFO") raises.
+    # Importing rknnlite renames logging's levels to single letters, after which setLevel("INFO") raises.
     tables: list[dict[Any, Any]] = [logging._nameToLevel, logging._levelToName]
     saved = [dict(table) for table in tables]
     try:
@@ -37,7 +37,7 @@ def _runtime_class() -> Any:
 
 @contextmanager
 def _chatter_to_stderr() -> Iterator[None]:
-    """It prints its banner on stdout, which belongs to the results."""
+    """Send stdout to stderr, since the RKNN runtime prints a banner and stdout is reserved for results."""
     sys.stdout.flush()
     kept = os.dup(1)
     os.dup2(2, 1)
@@ -56,14 +56,14 @@ class RknnSession:
             self._runtime = _runtime_class()(verbose=False)
             try:
                 started = self._runtime.load_rknn(str(path)) == 0 and self._runtime.init_runtime() == 0
-            except Exception:  # Parts of its start-up are unguarded.
+            except Exception:  # Parts of the runtime's start-up raise, where the rest return a status.
                 started = False
         if not started:
             self.close()
             raise ModelError(f"The NPU could not start {path.name}: the library, driver or model is wrong", _NEXT_STEP)
 
     def run(self, pixels: NDArray[np.uint8]) -> NDArray[np.float32]:
-        """Raw pixels, since the mean and spread were given at conversion."""
+        """`pixels` must not be normalised: the mean and standard deviation were built in at conversion."""
         with npu_lock():
             try:
                 outputs = self._runtime.inference(inputs=[np.ascontiguousarray(pixels[None])], data_format=["nhwc"])

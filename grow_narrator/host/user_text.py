@@ -46,7 +46,7 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 
 def with_lower_case_names(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """A name that is given twice is refused, since the second of two statuses would silently win."""
+    """A JSON object with its keys in lower case. A repeated key is refused, since the last would silently win."""
     fields: dict[str, Any] = {}
     for typed, value in pairs:
         if (name := typed.strip().lower()) in fields:
@@ -64,7 +64,7 @@ def parse_json(content: bytes, source: str) -> Any:
 
 
 def parse_json_sequence(content: bytes, source: str) -> list[tuple[int, Any]]:
-    """Values one after another, as jq prints them, each with the line that it starts on."""
+    """Parse JSON values that follow one another, as jq prints them, into (first line number, value) pairs."""
     text, values, line, start, end = decode_text(content, source), [], 1, 0, 0
     with _as_input_error():
         while found := _NOT_A_SPACE.search(text, end):

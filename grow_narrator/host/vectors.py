@@ -1,4 +1,4 @@
-"""Small sums on vectors."""
+"""Small vector helpers."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ Floats = NDArray[np.float32]
 
 
 def unit(vectors: Floats) -> Floats:
-    """Along the last axis. A vector of zeros stays so."""
+    """Scale to length 1 along the last axis. A vector of zeros is unchanged."""
     scaled: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
     return scaled
 

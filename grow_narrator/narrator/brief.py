@@ -24,7 +24,7 @@ class Brief:
     question: Question | None
     facts: dict[str, Any]
     seed: str
-    """Equal briefs read alike, and different ones vary."""
+    """Seeds the choice of phrasing, so that equal briefs are worded alike and different ones vary."""
     opening: str
     body: Grammar
     warning: str
@@ -45,19 +45,21 @@ class Brief:
         return checker.check(self.verdict, text, self.ask, finished=finished, past=self.past).problems
 
     def around(self, body: str) -> str:
+        """The whole text: the opening, then `body`, then the warning."""
         return " ".join(filter(None, (self.opening, body, self.warning)))
 
 
 def write_brief(verdict: Verdict, catalogue: Catalogue, tone: Tone, question: Question | None = None) -> Brief:
     facts = _facts(verdict, catalogue, tone, question)
     opening, body, warning = phrasings(facts)
-    # The age is only ever in the warning, and would otherwise make each hour a new narration.
-    # The verb for consuming follows from the crop.
+    # The seed leaves out the age, which appears only in the warning and would make each hour a new narration.
+    # It also leaves out the verb for consuming, which follows from the crop.
     seed = repr({name: fact for name, fact in facts.items() if fact and name not in ("age", "consuming")})
     return Brief(verdict, question, facts, seed, opening.sample(random.Random(seed)), body, warning.first())
 
 
 def phrasings(facts: dict[str, Any]) -> list[Grammar]:
+    """The grammars of the opening, the body and the warning."""
     return [Grammar.parse(part) for part in render("phrasings/reply", b=_literal(facts)).split("¶")]
 
 
@@ -140,7 +142,7 @@ def _with_article(noun: str) -> str:
 
 
 def _step_safe_for_all(conditions: list[Condition]) -> str:
-    """One member's step can harm another: water cures a dry plant and drowns a wet one."""
+    """A first step that is safe for every listed condition: watering cures a dry plant, but drowns a wet one."""
     if len({entry.step for entry in conditions}) == 1:
         return conditions[0].step
     categories = {entry.category for entry in conditions}

@@ -13,9 +13,9 @@ from grow_narrator.narrator.checking.wording import split_sentences
 from grow_narrator.prompts.templates import render
 
 TEMPERATURES = (0.3, 0.6, 0.8)
-"""One for each attempt."""
+"""The sampling temperature of each attempt, in order."""
 MAX_SENTENCES = 4
-"""After the opening, and counting any warning."""
+"""The most sentences that may follow the opening. A warning counts as one."""
 MAX_TOKENS = 160
 MAX_CHARACTERS = 900
 

@@ -55,7 +55,7 @@ class Grammar:
         )
 
     def to_lark(self, lead: str = "") -> str:
-        # One terminal, since llguidance's greedy lexer would lose an option that is a prefix of another.
+        # The whole text is one terminal, or llguidance's greedy lexer would lose an option that is a prefix of another.
         return f"start: TEXT\nTEXT: {Grammar((lead, *self.parts))._expression()}"
 
     def _expression(self) -> str:

@@ -1,4 +1,4 @@
-"""The language model that the settings choose. It is loaded when first needed, and rested after a failure."""
+"""The language model that the settings choose. It is loaded on first use, and skipped for a while after failing."""
 
 import threading
 import time
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from grow_narrator.narrator.backends.rkllm.supervisor import RkllmModel
 
 RETRY_AFTER_SECONDS = 120
-"""A model that has failed is left alone for this long, so that a folder does not wait for it once per photo."""
+"""How long a failed model is skipped, so that a folder of photos does not wait for it to fail on each one."""
 NPU_TRIES = 3
 
 
@@ -31,7 +31,7 @@ NPU_TRIES = 3
 class ModelOptions:
     mode: Mode
     name: str
-    """A GGUF file, a name on the hub or on the server, or with `rkllm_library` an RKLLM file."""
+    """A GGUF file, a model's name on the hub or the server, or an RKLLM file if `rkllm_library` is set."""
     threads: int
     timeout_seconds: float
     server_url: str | None = None
@@ -83,7 +83,7 @@ class LanguageModel:
                 raise
 
     def _write(self, brief: Brief, checker: Checker, start_clock: Callable[[], Deadline]) -> Iterator[Draft]:
-        """The clock starts once the model has loaded."""
+        """Yield the model's drafts. The deadline starts only once the model has loaded."""
         if self.options.mode == "free":
             for draft in free_drafts(self.backend(), brief, checker, start_clock()):
                 self._failures_in_a_row = 0
@@ -91,7 +91,7 @@ class LanguageModel:
         else:
             from grow_narrator.narrator.guided.decoding import guided_body
 
-            # Damaged weights still load, and show only once the model runs.
+            # Damaged weights can still load and fail only when the model runs, so the retry covers decoding too.
             body = loaded_or_remade(lambda again: guided_body(self._loaded_llama(again), brief, start_clock()))
             yield body.text, []
 

@@ -14,9 +14,9 @@ from grow_narrator.narrator.plain import plain_body
 
 Mode = Literal["guided", "free", "plain"]
 OnText = Callable[[str], None]
-"""Is given a text in pieces, each of which has passed the checker."""
+"""A callback that receives the narration in pieces, each of which has passed the checker."""
 Draft = tuple[str, list[Violation]]
-"""A body, and whatever its mode has already found wrong with it."""
+"""A candidate body for the narration, and any violations already found while it was written."""
 
 
 @dataclass(frozen=True)
@@ -29,9 +29,9 @@ class Narration:
     cached: bool = False
     intent: str | None = None
     fallback: str | None = None
-    """Why plain wording stood in for the mode that was asked for."""
+    """Why plain wording was used instead of the mode that was asked for."""
     rejected: tuple[Violation, ...] = ()
-    """What the checker stopped on the way. It quotes unchecked words, so it is for evals and not for growers."""
+    """The violations in rejected drafts. They quote unchecked words, so they are for evals and not for growers."""
 
     def __str__(self) -> str:
         return self.text

@@ -23,6 +23,7 @@ Intent = Literal[
 ]
 
 FIXED_ANSWERS: frozenset[Intent] = frozenset(["dose", "safety", "override", "off_topic", "device", "unsure"])
+"""The intents whose replies a model may never word freely."""
 
 
 Course = Literal["quiet", "cleared", "new", "larger", "smaller", "steady", "continuing", "unknown"]
@@ -30,7 +31,7 @@ Course = Literal["quiet", "cleared", "new", "larger", "smaller", "steady", "cont
 
 @dataclass(frozen=True)
 class Trend:
-    """How the present verdict stands to an earlier one, whose age is set."""
+    """How the present verdict compares with an earlier one. `earlier` has its `age_hours` set, if an hour or more."""
 
     course: Course
     earlier: Verdict
@@ -47,9 +48,9 @@ class Question:
     trend: Trend | None = None
     raises_a_sign: bool = False
     follows_a_concern: bool = False
-    """The grower brought up a sign or a condition earlier, so a verdict that reassures may not."""
+    """The grower brought up a sign or a condition earlier, so the reply must not give an all-clear."""
     is_firm_no: bool = False
-    """It asks about eating or smoking, and the catalogue forbids that for a condition that is listed or named."""
+    """The question is about eating or smoking, and the catalogue forbids that for a listed or named condition."""
 
     @property
     def allows_free_wording(self) -> bool:

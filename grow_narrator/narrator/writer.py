@@ -15,7 +15,7 @@ from grow_narrator.narrator.questions import Question
 from grow_narrator.verdicts.verdict import Verdict
 
 COULD_NOT_WRITE = "Please look at this plant yourself, because I could not put its reading into words."
-"""Stands in for a narration when the user's catalogue makes even plain wording fail the checker."""
+"""Shown instead of a narration when the user's catalogue makes even plain wording fail the checker."""
 
 
 class TextCache(Protocol):
@@ -41,7 +41,7 @@ class Writer:
         abandoned: threading.Event | None = None,
         run_model: bool = True,
     ) -> Narration:
-        """Setting `abandoned` frees the model. Without `run_model`, the text comes from the cache or is plain."""
+        """Setting `abandoned` stops the model early. If `run_model` is false, the text is cached or plain."""
         brief = write_brief(verdict, self._checker.catalogue, tone or self._tone, question)
         narration = first_checked_draft(brief, self._checker, self._sources(brief, abandoned, run_model), on_text)
         if self._cache and narration.mode != "plain" and not narration.cached:

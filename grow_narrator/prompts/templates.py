@@ -24,7 +24,7 @@ def listing(items: Iterable[str], conjunction: str) -> str:
 
 @cache
 def _environment() -> "Environment":
-    # Jinja is imported only now, because commands such as `verify` render nothing.
+    # Jinja is imported lazily, because commands such as `verify` render nothing.
     from pickle import UnpicklingError
 
     from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, StrictUndefined

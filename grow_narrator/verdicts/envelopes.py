@@ -11,7 +11,7 @@ MAX_MESSAGE_BYTES = 64_000
 
 
 def open_envelope(message: bytes, catalogue: Catalogue) -> tuple[Verdict, str | None]:
-    """The verdict, and an id by which a second copy is known. A verdict with a time is its own id."""
+    """The verdict, and an id for spotting duplicates. With no id given, a verdict that has a time gets its hash."""
     if len(message) > MAX_MESSAGE_BYTES:
         raise InputError(f"The message is over the limit of {MAX_MESSAGE_BYTES:,} bytes", "Send one verdict.")
     fields, message_id = parse_json(message, "The message"), None

@@ -1,4 +1,4 @@
-"""How much a classifier's scores may say: one name, else "one of these", else "worth your eyes"."""
+"""Turning a classifier's scores into a verdict: one condition, else "one of these", else "worth your eyes"."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal
@@ -13,6 +13,7 @@ HEALTHY = "healthy"
 MAX_CONDITIONS = 4
 
 Lean = Literal["fewer_misses", "balanced", "fewer_false_alarms"]
+"""Which kind of mistake the grower would rather avoid."""
 
 
 def class_id(label: str, catalogue: Catalogue) -> str:
@@ -27,13 +28,16 @@ def class_id(label: str, catalogue: Catalogue) -> str:
 
 
 def breadth(conditions: Iterable[str], catalogue: Catalogue) -> int:
-    """How many answers a list amounts to. A family of nutrients is one."""
+    """How many distinct answers a list of conditions gives. Deficiencies of one family count as one."""
     entries = {key: catalogue.conditions[key] for key in conditions}
     return len({(entry.category == "deficiency" and entry.family) or key for key, entry in entries.items()})
 
 
 class Ladder(BaseModel):
-    """The defaults suit an uncalibrated classifier. A pack carries values fitted to its own scores."""
+    """The thresholds that decide how specific a verdict may be.
+
+    The defaults suit an uncalibrated classifier. A pack carries values fitted to its own scores.
+    """
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
@@ -45,7 +49,7 @@ class Ladder(BaseModel):
     element_gap: float = Field(0.3, ge=0, le=1, description="The lead that one nutrient needs to stand alone.")
 
     def leaning(self, lean: Lean) -> "Ladder":
-        """Move the edges of the middle grade, `worth_your_eyes`."""
+        """A copy with its thresholds shifted towards fewer misses or fewer false alarms."""
         doubt = 1 - self.healthy_from
         changes = {
             "fewer_misses": {"healthy_from": 1 - doubt / 2, "list_from": self.list_from * 0.7},
@@ -58,8 +62,8 @@ class Ladder(BaseModel):
         return self.model_copy(update=changes[lean])
 
     def climb(self, scores: Mapping[str, float], catalogue: Catalogue) -> dict[str, Any]:
-        """The verdict fields that these probabilities earn."""
-        # Independent per-class scores can sum to more than 1; a top-k list sums to less, and stays so.
+        """The fields of the most specific verdict that these probabilities support."""
+        # Independent per-class scores can sum to over 1, and are scaled down. A top-k list is not scaled up.
         total = max(sum(scores.values()), 1)
         shares = {label: score / total for label, score in scores.items()}
         ranked = sorted(shares, key=lambda label: (-shares[label], label))
@@ -89,7 +93,10 @@ class Ladder(BaseModel):
     def _apply_element_rule(
         self, listed: list[str], ranked: list[str], shares: Mapping[str, float], catalogue: Catalogue
     ) -> list[str]:
-        """Nutrients of one family look alike in a photo: one stands alone only with a clear lead over an outsider."""
+        """Widen each listed deficiency to its whole family, since the members look alike in a photo.
+
+        A deficiency is named alone only if it has a clear lead, and the runner-up is outside its family.
+        """
 
         def lookalikes(label: str) -> list[str]:
             entry = catalogue.conditions[label]

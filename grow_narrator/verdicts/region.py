@@ -36,7 +36,7 @@ class Region(BaseModel):
 
     @property
     def place(self) -> str | None:
-        """Such as "top left", or None for a box too large to have one."""
+        """The box's position in words, such as "top left", or None if the box is too large to have one."""
 
         def side(start: float, end: float, first: str, last: str) -> str:
             middle = (start + end) / 2
@@ -54,6 +54,6 @@ class Region(BaseModel):
         return self.model_copy(update={"left": left, "top": top, "right": right, "bottom": bottom})
 
     def box(self, width: int, height: int) -> tuple[int, int, int, int]:
-        """In pixels, and never empty."""
+        """Left, top, right and bottom in pixels. The box is at least one pixel each way."""
         left, top = min(round(self.left * width), width - 1), min(round(self.top * height), height - 1)
         return left, top, max(round(self.right * width), left + 1), max(round(self.bottom * height), top + 1)

@@ -198,7 +198,7 @@ class Verdict(BaseModel):
 
     @classmethod
     def json_schema(cls) -> dict[str, Any]:
-        """Condition ids are left open, since a user's catalogue can add to them."""
+        """The published JSON schema. It does not list condition ids, since a user's catalogue can add to them."""
         lists_conditions = {"required": ["conditions"], "properties": {"conditions": {"minItems": 1}}}
         has_family = {"required": ["family"], "properties": {"family": {"type": "string"}}}
         return (
@@ -216,7 +216,7 @@ class Verdict(BaseModel):
         return self.conditions or (catalogue.members(self.family) if self.family else ())
 
     def is_undecided(self, catalogue: Catalogue) -> bool:
-        """True for "one of these"."""
+        """True when the verdict lists several conditions, and means only one of them."""
         return len(self.candidates(catalogue)) > 1 and self.relation == "one_of"
 
     @property
@@ -250,7 +250,7 @@ class Verdict(BaseModel):
 
     @property
     def digest(self) -> str:
-        """Equal for equal content."""
+        """A hash of the verdict's content."""
         return hashlib.sha256(json.dumps(self.to_json(), sort_keys=True).encode()).hexdigest()[:32]
 
     def summary(self, catalogue: Catalogue) -> str:

@@ -1,4 +1,4 @@
-"""The walk-through: a few plain questions, and the verdict that their answers earn."""
+"""The walk-through: a few plain questions, and the verdict that follows from their answers."""
 
 from collections.abc import Mapping
 from functools import cache
@@ -37,6 +37,8 @@ class _Question(BaseModel):
 
 
 class _Rule(BaseModel):
+    """Gives its outcomes if the answers match `needs`, and match `allows` or are "not sure"."""
+
     gives: Annotated[list[str], BeforeValidator(lambda gives: [gives] if isinstance(gives, str) else gives)]
     needs: dict[str, list[str]]
     allows: dict[str, list[str]] = {}
@@ -49,6 +51,8 @@ class _Rule(BaseModel):
 
 
 class _Key(BaseModel):
+    """The questions and rules in walk_key.toml: an identification key, as in a field guide."""
+
     questions: dict[str, _Question]
     rules: list[_Rule]
 
@@ -72,7 +76,7 @@ def checked(answers: Answers) -> dict[str, str]:
 
 
 def next_question(answers: Answers) -> WalkQuestion | None:
-    """The next one whose answer could change the result."""
+    """The next question whose answer could change the result, or None if there is none."""
     live = [rule for rule in _key().rules if rule.may_fit(answers)]
     for asked, question in _key().questions.items():
         if asked not in answers and any(asked in rule.needs or asked in rule.allows for rule in live):
@@ -84,7 +88,7 @@ def next_question(answers: Answers) -> WalkQuestion | None:
 
 
 def verdict_from(answers: Answers, crop: str | None, catalogue: Catalogue) -> Verdict:
-    """A question that was not answered counts as "not sure"."""
+    """The verdict for these answers. A question that was not answered counts as "not sure"."""
     answers = dict.fromkeys(_key().questions, NOT_SURE) | dict(answers)
     kinds = set(catalogue.kinds_of(crop))
 
@@ -97,7 +101,8 @@ def verdict_from(answers: Answers, crop: str | None, catalogue: Catalogue) -> Ve
     conditions = [outcome for outcome in outcomes if can_affect(outcome)]
     fields: dict[str, object] = {"status": "worth_your_eyes", "basis": "answers", "crop": crop}
     if 0 < len(conditions) <= MAX_CONDITIONS:
-        # Powder on top and webs below are two problems, and not two guesses at one.
+        # Conditions that each rest on a different question, such as powder on top and webs below, are separate problems
+        # and not alternatives.
         signs = [asked for rule in fitting if any(map(can_affect, rule.gives)) for asked in rule.needs]
         separate = len(conditions) > 1 and len(conditions) == len(signs) == len(set(signs))
         is_shortage = all(catalogue.conditions[key].category == "deficiency" for key in conditions)

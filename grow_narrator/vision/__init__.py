@@ -1,1 +1,1 @@
-"""Pictures in, verdicts out. What a close-up and a fixed camera both need lies at this level."""
+"""From pictures to verdicts. The modules at this level are shared by `photo` and `camera`."""

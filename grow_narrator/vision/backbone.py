@@ -16,7 +16,7 @@ PATCH, WIDTH = 14, 384
 TOKEN_SHAPE = ((SIDE // PATCH) ** 2 + 1, WIDTH * len(LAYERS))
 LAST_LAYER = slice(-WIDTH, None)
 NAME = f"dinov2-small-{SIDE}-layers-{'-'.join(map(str, LAYERS))}"
-"""Recorded in each pack, since heads mean nothing on other features."""
+"""Each pack records this name, since a head works only on the features that it was trained on."""
 _SEAL_BYTES = 10
 
 
@@ -37,7 +37,10 @@ def backbone_recipe() -> Recipe:
 
 
 def _sound_recipe(again: bool) -> Recipe:
-    """A worn memory card can change weights and leave a file that still loads, and whose verdicts are wrong."""
+    """The backbone's recipe, once its file has passed its checksum.
+
+    A worn memory card can corrupt the weights and leave a file that still loads, but gives wrong verdicts.
+    """
     path = backbone_file(again)
     try:
         with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:

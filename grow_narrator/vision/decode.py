@@ -28,12 +28,12 @@ MAX_ELONGATION = 20
 WORKING_SIDE = 256
 """The short side of the training photos. Every photo passes through this size, as they did."""
 _MOST_DETAIL = 10 * WORKING_SIDE
-"""A tenth of the picture's side still fills the working size."""
+"""The most detail that is decoded for a region: enough for a tenth of the picture's side to fill the working size."""
 _AS_ORIENTATION = {0: 1, 90: 6, 180: 3, 270: 8}
 _SHRUNK_FORMATS, _SHRUNK_FROM_PIXELS, _SHRUNK_SIDE = ("PNG", "WEBP", "HEIF"), 4_000_000, 720
 _LARGE_PIXELS = 16_000_000
 _one_large_at_a_time = threading.Lock()
-"""Four at once could fill a board's memory."""
+"""Large photos are decoded one at a time, since four at once could fill a board's memory."""
 
 
 def decode(photo: Photo, short_side: int = WORKING_SIDE, name: str | None = None) -> Image.Image:
@@ -41,7 +41,10 @@ def decode(photo: Photo, short_side: int = WORKING_SIDE, name: str | None = None
 
 
 def decoded_once(photo: Photo, short_side: int) -> Photo:
-    """To `decode` at several sizes up to `short_side`. At the working size, it gives just what the file would."""
+    """A stand-in for `photo` that is cheap to `decode` at several sizes up to `short_side`.
+
+    It is the photo itself if no such copy is worth keeping. At the working size, both give the same pixels.
+    """
     if isinstance(photo, Image.Image):
         return photo
     with _opened(photo, None) as image, _drafted(image, WORKING_SIDE) as draft:
@@ -52,7 +55,7 @@ def decoded_once(photo: Photo, short_side: int) -> Photo:
 def decode_part(
     photo: Photo, short_side: int, region: Region | None, rotation: int = 0, name: str | None = None
 ) -> Image.Image:
-    """Turned clockwise and then cut to `region`, with as much detail as the part needs."""
+    """The photo, rotated clockwise and then cut to `region`, decoded with as much detail as that part needs."""
     if isinstance(photo, Image.Image):
         return _part(photo.copy(), short_side, region, rotation)
     share = min(region.right - region.left, region.bottom - region.top) if region else 1
@@ -91,7 +94,7 @@ def _opened(photo: str | Path | bytes, name: str | None) -> Iterator[Image.Image
 
 @contextmanager
 def _drafted(image: Image.Image, short_side: int) -> Iterator[Image.Image]:
-    """The picture with as few pixels as its format can give cheaply. It is good only inside the block."""
+    """The picture with as few pixels as its format can give cheaply. It is valid only inside the `with` block."""
     whole = image.width * image.height
     # A JPEG decodes at up to an eighth of its size for a fraction of the work, and a HEIC may hold a small copy.
     image.draft(None, (short_side * 5 // 4,) * 2)
@@ -108,7 +111,7 @@ def _drafted(image: Image.Image, short_side: int) -> Iterator[Image.Image]:
 
 def _part(image: Image.Image, short_side: int, region: Region | None, rotation: int) -> Image.Image:
     if region:
-        # It is cut out first, since each later step would make another copy of the whole.
+        # The region is cut out first, since each later step would make another copy of the whole picture.
         image.load()
         orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
         image = image.crop(region.before(_AS_ORIENTATION[rotation]).before(orientation).box(*image.size))
@@ -132,7 +135,7 @@ def _opaque_eight_bit(image: Image.Image) -> Image.Image:
         # Pillow's own conversion clips 16-bit grey to white.
         return Image.fromarray((np.asarray(image) >> 8).astype(np.uint8)).convert("RGB")
     if image.has_transparency_data:
-        # Blending would wash out the colour, which is the signal, so only near-invisible pixels go.
+        # Blending would wash out the colour that diagnosis relies on, so only near-invisible pixels turn white.
         image = image if image.mode == "RGBA" else image.convert("RGBA")
         invisible = image.getchannel("A").point(lambda alpha: 255 * (alpha <= 32))
         image = image.convert("RGB")

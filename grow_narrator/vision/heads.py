@@ -26,14 +26,14 @@ _thread_pools, _limit_in_use = ThreadpoolController(), threading.RLock()
 
 @contextmanager
 def on_one_thread() -> Iterator[None]:
-    """BLAS workers keep spinning after a product, and would halve the speed of the backbone's next run."""
-    # The limit is the whole process's, so two threads at once would put back each other's value.
+    """Limit BLAS to one thread. Its workers keep spinning after a product, halving the backbone's next run's speed."""
+    # The limit is process-wide, so without the lock two threads could each restore the other's value.
     with _limit_in_use, _thread_pools.limit(limits=1, user_api="blas"):
         yield
 
 
 def pooled(tokens: NDArray[Any]) -> Floats:
-    """The whole picture, and each feature's extremes: a lesion may fill only one patch."""
+    """The whole-picture token, then each feature's extremes over the patches, since a lesion may fill only one."""
     patches = tokens[1:].astype(np.float32, copy=False)
     return np.concatenate([tokens[0], patches.max(axis=0), patches.min(axis=0)])
 

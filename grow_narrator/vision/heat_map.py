@@ -1,4 +1,4 @@
-"""Showing where to look."""
+"""Marking a picture to show the grower where to look."""
 
 import numpy as np
 from PIL import Image, ImageDraw
@@ -12,9 +12,9 @@ DIMMED_TO = 0.4
 
 
 def spotlight(picture: Image.Image, heat_map: Floats, *, whole: bool = False) -> Image.Image:
-    """Dim what was passed over. A tint would hide the colours that the grower needs to judge.
+    """Dim the picture where the heat map is low. A tint would hide the colours that the grower needs to judge.
 
-    A head's map covers the centre square, and a camera's the `whole` frame.
+    A head's map covers the centre square. Pass `whole` for a camera's map, which covers the whole frame.
     """
     pixels = np.asarray(picture) if whole else centre_square(picture, SIDE)
     weights = np.asarray(Image.fromarray(np.sqrt(heat_map)).resize(pixels.shape[1::-1], Image.Resampling.BICUBIC))
@@ -23,7 +23,7 @@ def spotlight(picture: Image.Image, heat_map: Floats, *, whole: bool = False) ->
 
 
 def outlined(picture: Image.Image, region: Region) -> Image.Image:
-    """Orange beside black shows on any leaf and any wall."""
+    """A copy with the region outlined in orange and black, which show against any leaf and any wall."""
     marked, width = picture.copy(), max(min(picture.size) // 120, 1)
     for colour, thickness in (("black", 3 * width), ("#ff6a00", 2 * width)):
         ImageDraw.Draw(marked).rectangle(region.box(*picture.size), outline=colour, width=thickness)

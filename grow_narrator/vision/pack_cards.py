@@ -1,4 +1,4 @@
-"""A crop pack's card: what the pack knows, where it learned it, and whether it has earned trust."""
+"""A crop pack's card: its classes, where its training photos came from, and whether it is trusted."""
 
 from pathlib import Path
 from typing import Literal, Self
@@ -20,7 +20,7 @@ PASS_PRECISION = 0.9
 PASS_FIELD_PHOTOS = 100
 PASS_ANSWERS = 50
 PASS_HEALTHY_PHOTOS = 10
-"""Without healthy photos in the test, "one of my diseases" is right every time."""
+"""A test needs healthy photos, or a pack that calls every plant sick would never be caught out."""
 
 
 class _Record(BaseModel):
@@ -34,7 +34,7 @@ class Source(_Record):
 
 
 class Results(_Record):
-    """On field photos that the head was not trained on. Counts are means where there were several seeds."""
+    """Test results on field photos that the head was not trained on. With several seeds, counts are means."""
 
     method: str
     field_photos: int
@@ -44,6 +44,7 @@ class Results(_Record):
 
     @property
     def shortfall(self) -> str | None:
+        """Why these results are not good enough to trust the pack, or None if they are."""
         if self.field_photos < PASS_FIELD_PHOTOS:
             return f"tested on {self.field_photos} field photos, and needs {PASS_FIELD_PHOTOS}"
         if self.healthy_photos < PASS_HEALTHY_PHOTOS:
@@ -65,7 +66,7 @@ class Preprocessing(_Record):
     mean: tuple[float, float, float] = IMAGENET_MEAN
     std: tuple[float, float, float] = IMAGENET_STD
     output: Literal["logits", "probabilities"] | None = None
-    """Unset, scores from 0 to 1 that sum to 1 are taken as probabilities."""
+    """If this is unset, scores from 0 to 1 that sum to 1 are taken as probabilities."""
 
 
 class Card(_Record):
@@ -79,7 +80,7 @@ class Card(_Record):
     temperature: float = Field(1, gt=0)
     ladder: Ladder = Ladder()
     familiar_from: float = 0
-    """A picture less like the training photos than this is refused."""
+    """A picture whose similarity to the training photos is below this has its scores ignored."""
     cautions: dict[Id, Caution] = {}
     sources: dict[str, Source] = {}
     results: Results | None = None
@@ -87,6 +88,7 @@ class Card(_Record):
 
     @property
     def why_in_shadow(self) -> str | None:
+        """Why the pack is not trusted, or None if it is. A pack "in shadow" never decides a verdict."""
         if self.kind == "none":
             return "no head yet: train or import one"
         if self.trusted_by_owner:
@@ -117,6 +119,6 @@ def pack_folders(home: Path) -> dict[str, Path]:
 
 
 def conditions_shown(folder: Path) -> list[str]:
-    """What a photo can show with this pack. An untrusted pack shows nothing."""
+    """The conditions that this pack can find in a photo. An untrusted pack finds none."""
     card = Card.read(folder)
     return [] if card.why_in_shadow else [key for key in card.classes if key != HEALTHY]

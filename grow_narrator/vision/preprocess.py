@@ -10,7 +10,7 @@ Pixels = NDArray[np.uint8]
 
 SIDE = 224
 MAX_GAIN = 1.15
-"""A leaf really is green: an unbounded grey-world balance would turn it grey."""
+"""The limit on each channel's gain. An unbounded grey-world balance would turn a green leaf grey."""
 
 
 def centre_square(picture: Image.Image, side: int = SIDE) -> Pixels:

@@ -1,4 +1,4 @@
-"""Running an image model: on the NPU where a conversion has earned that, and otherwise on the CPU."""
+"""Running an image model: on the NPU if its conversion has passed the parity check, and otherwise on the CPU."""
 
 import hashlib
 import logging
@@ -28,14 +28,14 @@ log = logging.getLogger(__name__)
 class ImageModel(Protocol):
     @property
     def runtime(self) -> str:
-        """The one that ran last."""
+        """The name of the runtime that ran the model last."""
 
     def run(self, pixels: Pixels) -> Floats:
-        """One picture, at the model's size and in its channel order. Returns its first output, flat."""
+        """The model's first output, flattened. `pixels` is one picture, in the model's size and channel order."""
 
 
 class Parity(BaseModel):
-    """Kept beside a converted model."""
+    """The result of comparing a converted model with the original. It is saved beside the converted file."""
 
     passed: bool
     where: Literal["simulator", "npu"]
@@ -50,10 +50,10 @@ def digest_of(path: Path) -> str:
 
 @dataclass(frozen=True)
 class Recipe:
-    """An ONNX file, and how it wants its picture."""
+    """An ONNX file, and the preprocessing that its input needs."""
 
     name: str
-    """It changes whenever the weights do."""
+    """The name must change whenever the weights do, since converted files are cached under it."""
     file: Path
     wants: Preprocessing = field(default_factory=Preprocessing)
 
@@ -62,7 +62,7 @@ class Recipe:
         return model_path("rknn") / f"{self.name}-{wants}-{precision}.rknn"
 
     def parity(self, precision: Precision = "fp16") -> Parity | None:
-        """None unless it is for the converted file as that is now."""
+        """The saved parity result, or None if there is none or the converted file has changed since."""
         converted = self.converted(precision)
         try:
             record = Parity.model_validate_json(converted.with_suffix(".json").read_bytes())
@@ -71,7 +71,7 @@ class Recipe:
             return None
 
     def probe(self) -> Pixels:
-        """A fixed pattern of unequal colours, which shows a wrong channel order or layout."""
+        """A fixed test picture whose channels differ, so that a wrong channel order or layout changes the output."""
         coarse = np.random.RandomState(0).randint(0, (140, 230, 90), (self.wants.side // 8 + 1,) * 2 + (3,))
         return coarse.repeat(8, 0).repeat(8, 1)[: self.wants.side, : self.wants.side].astype(np.uint8)
 
@@ -105,7 +105,7 @@ class NpuModel:
 
 
 class _NpuFirst:
-    """A frame is never lost to the NPU: from its first failure, the CPU takes over."""
+    """Runs a model on the NPU until its first failure, and on the CPU from then on, so that no frame is lost."""
 
     def __init__(self, recipe: Recipe, threads: int) -> None:
         self._recipe = recipe

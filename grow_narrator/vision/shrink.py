@@ -1,4 +1,4 @@
-"""Large PNG, WebP and HEIC photos, which Pillow can only read whole, at 6 to 12 bytes a pixel."""
+"""Shrinking large PNG, WebP and HEIC photos with libvips. Pillow reads them whole, at 6 to 12 bytes a pixel."""
 
 import io
 import struct
@@ -8,12 +8,15 @@ import pillow_heif
 import pyvips
 from PIL import Image
 
-# Its cache would keep each photo in memory.
+# The libvips cache would keep each photo in memory.
 pyvips.cache_set_max(0)
 
 
 def shrunk(image: Any, short_side: int) -> Image.Image:
-    """From a file that Pillow has opened and not loaded. The turn and colour profile are passed on, not applied."""
+    """A small copy of an image that Pillow has opened but not loaded.
+
+    Its EXIF orientation and colour profile are passed on in `info`, and are not applied.
+    """
     box = max(image.size) * short_side // min(image.size) + 1
     info = image.info | (_png_exif(image.fp) if image.format == "PNG" else {})
     image.fp.seek(0)
@@ -33,7 +36,7 @@ def shrunk(image: Any, short_side: int) -> Image.Image:
 
 
 def _png_exif(file: io.BufferedIOBase) -> dict[str, bytes]:
-    """It may come after the pixels, where Pillow finds it only by decoding them all."""
+    """A PNG's EXIF chunk. The chunk may follow the pixels, where Pillow finds it only by decoding them all."""
     file.seek(8)
     while len(head := file.read(8)) == 8:
         length, kind = struct.unpack(">I4s", head)

@@ -20,7 +20,7 @@ from grow_narrator.narrator.backends.interface import Deadline, Message
 
 CONTEXT_TOKENS = 2048
 GUIDED_CONTEXT_TOKENS = 768
-"""Three times the longest built-in brief with its narration. Each token of context holds memory from the start."""
+"""Three times the longest built-in brief with its narration. It is small because context is allocated up front."""
 _SLOT = re.compile(r"\ue010(\d+)\ue011")
 
 
@@ -45,7 +45,8 @@ class LlamaModel:
     def __init__(self, path: Path, threads: int, *, guided: bool) -> None:
         context = GUIDED_CONTEXT_TOKENS if guided else CONTEXT_TOKENS
         self._llama = load_llama(path, threads, context, flash_attn=True, n_batch=context, n_ubatch=128)
-        # OpenMP gives each calling thread a team of its own, and with a second team every run is a fifth slower.
+        # All runs use this one thread. OpenMP gives each calling thread its own team of workers, and a second team
+        # makes every run a fifth slower.
         self._thread = ThreadPoolExecutor(1, "llama")
         self.end_token = self._llama.token_eos()
         start, end = (
@@ -64,7 +65,7 @@ class LlamaModel:
         return self._llama.tokenize(text.encode(), add_bos=False, special=special)
 
     def chat_tokens(self, messages: list[Message], reply_start: str = "") -> list[int]:
-        """Only the model's own template may produce control tokens; the messages stay text."""
+        """Tokenise a chat. Control tokens come only from the model's template, never from the messages' text."""
         slots: Any = [{"role": message["role"], "content": f"\ue010{n}\ue011"} for n, message in enumerate(messages)]
         try:
             frame = self._format_chat(messages=slots).prompt
@@ -88,7 +89,7 @@ class LlamaModel:
     def _logits_after(self, tokens: list[int], lengths: list[int]) -> list[NDArray[np.float32]]:
         llama = self._llama
         kept = llama.longest_token_prefix(llama.input_ids[: llama.n_tokens].tolist(), tokens[: lengths[0] - 1])
-        # A recurrent model cannot forget just its tail.
+        # Drop the cache after the shared prefix. A recurrent model cannot do that, so its whole cache is cleared.
         if llama_cpp.llama_memory_seq_rm(llama_cpp.llama_get_memory(llama.ctx), -1, kept, -1):
             llama.n_tokens = kept
         else:

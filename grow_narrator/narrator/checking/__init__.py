@@ -1,1 +1,1 @@
-"""The checker that stands between any narrator and the grower."""
+"""The checker, which every narration must pass before the grower sees it."""

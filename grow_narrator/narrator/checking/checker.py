@@ -63,7 +63,8 @@ class Checker:
         """
         refuse_if_too_long("text", text, MAX_TEXT_CHARACTERS)
         allowed = self._allowed_by(verdict, ask)
-        # A camera called "Three" must not break a text that passes as it stands, so names are hidden only after that.
+        # Plant and camera names are hidden only if the text fails as written, since hiding a name such as "Three" could
+        # break a good text.
         report = self._check_text(text, allowed, ask, finished, past)
         if report.ok or (hidden := hide_given_names(text, verdict, self.finder)) == text:
             return report

@@ -1,4 +1,4 @@
-"""Numbers, times and places must come from the verdict or its catalogue entries."""
+"""Finding numbers in a narration that come from neither the verdict nor its catalogue entries."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""A plant or camera called "Bud Rot Betty" neither names a condition nor licenses one."""
+"""Hiding the names that growers give to plants and cameras, so that "Bud Rot Betty" is not read as a condition."""
 
 import re
 

@@ -21,6 +21,7 @@ class Meaning:
     allowed_by: frozenset[str]
     """A verdict that holds any of these may use the words."""
     deniable: bool = False
+    """Whether any verdict may use the words after a negation, as in "no sign of disease"."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Mention:
 @dataclass(frozen=True)
 class Sentence:
     text: str
-    """Normalised, with idioms blanked. Mentions index into it."""
+    """The normalised sentence, with each idiom replaced by "something". Mentions index into it."""
     mentions: tuple[Mention, ...]
 
 
@@ -72,7 +73,7 @@ class MentionFinder:
         self._spell = Speller(spelling["variants"], long_words + spelling["watch"], [*spelling["real"], *term_words])
 
     def _all_terms(self) -> Iterator[tuple[str, Meaning]]:
-        """Where two sources give one term, the earlier wins."""
+        """Every term, with its meaning. Where a term has meanings of different sorts (`how`), the first sort wins."""
         vocabulary = load_vocabulary("names")
         conditions = self._catalogue.conditions
         for kind in vocabulary["kinds"].values():
@@ -105,7 +106,7 @@ class MentionFinder:
     def _read_sentence(self, sentence: str) -> Sentence:
         text = self._idioms.regex.sub("something", self.normalise(sentence))
         mentions = list(self._find_terms(text))
-        # The "rot" of "swollen roots or black rot" is taken, and cannot also finish "roots ... rot".
+        # A word that ends a name cannot also end a paraphrase: "swollen roots or black rot" does not name root rot.
         taken = {mention.end for mention in mentions if mention.meaning.how == "name"}
         for fragments, pattern, meaning in self._paraphrases:
             if any(fragment in text for fragment in fragments):
@@ -153,7 +154,7 @@ class MentionFinder:
             first += 1
 
     def _sharing_a_head(self, text: str, taken_until: int, start: int, head: str) -> Iterator[Mention]:
-        """The "early" of "early or late blight"."""
+        """Mentions that share their last word with a later term, such as the "early" of "early or late blight"."""
         while match := _LIST_BEFORE.search(text, max(0, start - 40), start):
             meanings = self._terms.get(singular(match[1] + head), [])
             if not meanings or match.start() < taken_until:

@@ -40,7 +40,7 @@ class NutrientFinder:
         self._cues = {cue: Pattern([vocabulary[cue]]) for cue in ("shortage", "excess", "supply", "suspicion")}
 
     def spell_out_symbols(self, text: str) -> str:
-        """Case tells Mg from mg, so this runs before the text is lowered."""
+        """Replace element symbols with names. Call this before lower-casing, since only case tells Mg from mg."""
         text = _RUN_TOGETHER.sub(r"\1/\2", _NOT_A_SYMBOL.sub(lambda idiom: idiom[0].lower(), text))
         return _CAPITAL_SYMBOL.sub(lambda symbol: self._symbols[symbol[0].lower()], text)
 

@@ -1,4 +1,4 @@
-"""In a question, "stem blight" is not the listed early blight, although the two share a word."""
+"""Spotting unknown names in a question: "stem blight" is not early blight, although the two share a word."""
 
 import re
 from dataclasses import replace
@@ -21,7 +21,7 @@ class UnknownNames:
         self._renames_from_after = re.compile(rf" (?:{vocabulary['after']})\b")
 
     def marked_in(self, sentence: Sentence) -> list[Mention]:
-        """The sentence's mentions, with an unknown meaning for each that a word beside it turns into another name."""
+        """The sentence's mentions. Any that a neighbouring word turns into another name gets the meaning UNKNOWN."""
         return [
             replace(mention, meaning=UNKNOWN) if self._is_renamed(mention, sentence) else mention
             for mention in sentence.mentions
@@ -32,11 +32,11 @@ class UnknownNames:
             return False
         if mention.meaning.how != "name" and self._renames_from_after.match(sentence.text, mention.end):
             return True
-        # A crop's name says nothing, but the word before it may: "southern tomato blight".
+        # A crop's name does not change the condition, but the word before it may: "southern tomato blight".
         before = _WORD_BEFORE.search(self._crop_before.sub("", sentence.text[: mention.start]))
         if not before or self._harmless.regex.fullmatch(before[1]):
             return False
-        # "Fungal" is true of early blight, and "bacterial" is not.
+        # A word that is true of the condition does not rename it: "fungal" fits early blight, "bacterial" does not.
         is_true_of_it = any(
             other.start <= before.start() < other.end and other.meaning.allowed_by & mention.meaning.allowed_by
             for other in sentence.mentions

@@ -1,4 +1,4 @@
-"""Bringing any text to the one spelling that the vocabulary is written in."""
+"""Normalising text to the spelling that the vocabulary is written in."""
 
 import re
 import unicodedata
@@ -35,7 +35,7 @@ _REWRITES = [
 
 
 def split_sentences(text: str) -> list[str]:
-    """A bulleted list stays in the sentence that introduces it."""
+    """The text's sentences. A bulleted list stays in the sentence that introduces it."""
     return [part.strip() for part in _SENTENCE_END.split(_LIST_ITEM.sub(", ", text)) if part.strip()]
 
 
@@ -61,7 +61,7 @@ def singular(word: str) -> str:
 
 
 class Speller:
-    """Corrects slips in the words that name conditions, and leaves all other words alone."""
+    """Corrects misspellings of the words that name conditions, and leaves all other words alone."""
 
     def __init__(self, variants: Mapping[str, str], targets: Iterable[str], real_words: Iterable[str]) -> None:
         self._variants = variants

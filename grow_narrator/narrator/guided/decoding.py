@@ -13,7 +13,7 @@ from grow_narrator.narrator.guided.guessing import guess
 from grow_narrator.prompts.templates import render
 
 RUN_COSTS_TOKENS = 7
-"""Starting a run of the model takes about as long as this many more tokens in one."""
+"""The fixed cost of one run of the model, as the number of extra tokens that would take as long."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,11 @@ def guided_prompt(brief: Brief) -> list[Message]:
 
 
 def guided_body(model: LlamaModel, brief: Brief, deadline: Deadline) -> GuidedBody:
-    """A guess saves a run when the model agrees with it, and is thrown away when not. It never changes a choice."""
+    """Let the model choose an option at each fork in the brief's grammar.
+
+    Several forks are scored in one run by guessing the choices ahead. A wrong guess is discarded with all that follows
+    it, so guessing never changes the text.
+    """
     tokeniser = model.grammar_tokeniser
     prompt, finder = model.chat_tokens(guided_prompt(brief), reply_start=brief.opening), ForkFinder(tokeniser, brief)
     fork, choices = finder.start, []
@@ -52,7 +56,10 @@ def guided_body(model: LlamaModel, brief: Brief, deadline: Deadline) -> GuidedBo
 
 
 def _worth_feeding(finder: ForkFinder, fork: Fork) -> list[tuple[Fork, int]]:
-    """Forks along the likeliest path, each with its guess, while a saved run outweighs the tokens at risk."""
+    """The forks to score in the next run, each with its guessed option.
+
+    They follow the likeliest path for as long as the chance of saving a run outweighs the tokens that may be wasted.
+    """
     ahead, chance = [], 1.0
     while True:
         option, sure = guess(fork)

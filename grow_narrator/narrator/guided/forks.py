@@ -12,7 +12,7 @@ from grow_narrator.narrator.brief import Brief
 from grow_narrator.narrator.plain import content_words
 
 TEMPERATURE = 0.8
-"""Greedy decoding opens every narration the same way."""
+"""Choices are sampled, since greedy decoding would open every narration the same way."""
 
 REPEAT_PENALTY = 3.0
 
@@ -27,10 +27,12 @@ class Fork:
     words: list[str]
     """The options as text."""
     lean: NDArray[np.float64]
-    """What is known before the model runs: a penalty for repeats, and the noise that makes the pick a sample."""
+    """A bias added to each option's logit: a penalty for repeats, and noise that makes the best score a sample."""
 
 
 class ForkFinder:
+    """Steps through a brief's grammar from one fork to the next, filling in the fixed text between them."""
+
     def __init__(self, tokeniser: LLTokenizer, brief: Brief) -> None:
         self._tokeniser = tokeniser
         self._seed = brief.seed
@@ -43,7 +45,7 @@ class ForkFinder:
         self.start = self._to_next_fork(LLMatcher(tokeniser, grammar, log_level=0), [])
 
     def take(self, fork: Fork, option: int) -> Fork:
-        """The next fork, which has no options at the end of the text."""
+        """The fork that follows choosing `option`. At the end of the text, that fork has no options."""
         matcher = fork.matcher.deep_copy()
         matcher.consume_token(fork.options[option])
         return self._to_next_fork(matcher, [*fork.written, fork.options[option]])
@@ -68,7 +70,7 @@ class ForkFinder:
 
 
 def _whole_options(tokeniser: LLTokenizer, matcher: LLMatcher) -> list[int]:
-    """The allowed tokens, less those that only split another (" The" + "n"), which would be no real choice."""
+    """The allowed tokens, except those that are only the start of another (" The" for " Then"), and so no choice."""
     allowed = np.flatnonzero(np.frombuffer(matcher.compute_logit_bias(), np.uint8)).tolist()
     pieces = {tokeniser.decode_bytes([token]): token for token in allowed}
     space = tokeniser.greedy_tokenize(" ")

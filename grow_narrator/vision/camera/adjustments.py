@@ -1,4 +1,4 @@
-"""What a camera learns from the grower's reviews: how much to let pass, and what a problem looks like there."""
+"""What a camera learns from the grower's reviews: how much change to tolerate, and what a problem looks like."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from grow_narrator.host.vectors import Floats
 from grow_narrator.verdicts.verdict import Change
 
 Levels = dict[Change, float]
-"""Each kind of change, as a multiple of the amount that raises an alert."""
+"""The size of each kind of change, as a multiple of the amount that raises an alert."""
 
 CLEAR_BELOW = 0.6
 MOST_TOLERANCE = 0.5
@@ -28,6 +28,7 @@ class ReviewAdjustments(BaseModel):
     """Linear weights over a frame's evidence, and then a bias. It can add alerts, but never silence one."""
 
     def likeness(self, evidence: Floats) -> float:
+        """How much a frame resembles those marked as problems, as a multiple of the alert level."""
         return float(np.append(evidence, 1) @ self.head) / HEAD_FIRES_FROM if self.head else 0
 
 
@@ -56,7 +57,10 @@ class LabelledFrames:
 def learn(
     current: ReviewAdjustments, reviewed: Sequence[LabelledFrames], calm: LabelledFrames, excused: Levels
 ) -> ReviewAdjustments | None:
-    """The fullest update that leaves the held-out frames no worse, or None. `excused` would apply along with it."""
+    """The most complete update that does no worse on the held-out frames, or None.
+
+    `excused` is the extra allowance that the caller will apply with the update, so it is counted in the test.
+    """
     tolerance, head = _tolerance(reviewed), _head(reviewed, calm)
     everything = [*reviewed, calm]
     missed_before, flagged_before = _error_rates(current, {}, everything)
@@ -75,7 +79,7 @@ def learn(
 
 
 def _tolerance(reviewed: Sequence[LabelledFrames]) -> Levels:
-    """Enough to let the false alarms pass, but never so much that a marked problem would have."""
+    """For each kind of change, enough tolerance to silence the false alarms, but not a confirmed problem."""
     tolerance: Levels = {}
     for kind in {kind for episode in reviewed for frame in episode.taught for kind in frame.levels} - {"like_marked"}:
         peaks = [

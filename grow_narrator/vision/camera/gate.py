@@ -1,4 +1,4 @@
-"""One camera's health gate: which frames are its references, and what a new frame amounts to beside them."""
+"""One camera's health gate: it keeps reference frames, and judges each new frame against them."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -34,11 +34,11 @@ class Sighting(BaseModel):
 
     id: int
     hour: float
-    """On the camera's own clock, which never runs backwards."""
+    """The time in hours on the camera's own clock, which never runs backwards."""
     lights_on: float | None
     size: tuple[int, int]
     situation: str = ""
-    """Confirming takes only the latest run of frames in one situation."""
+    """A label for the state that the frame was taken in. `confirm` uses only the latest run with the same label."""
 
 
 @dataclass(frozen=True)
@@ -50,34 +50,36 @@ class Judgement:
     levels: Levels = field(default_factory=dict)
     evidence: Floats | None = None
     cells: Floats | None = None
-    """Where the strongest change is."""
+    """A map over the grid of where the strongest change is."""
 
 
 class HealthGate(BaseModel, serialize_by_alias=True):
     stage: Stage = "vegetative"
     flipped_at: float | None = None
     view_from: int | None = None
-    """The first frame since the camera moved or the grow began. Earlier reviews teach nothing."""
+    """The id of the first frame since the camera moved or the grow began. Reviews of earlier frames are ignored."""
     seen: list[Sighting] = []
     baseline: list[Sighting] = []
-    """Confirmed by the grower, and frozen. Empty while learning."""
+    """The frames that the grower confirmed as healthy, which do not roll forward. It is empty while learning."""
     baseline_fills_until: float = 0
     shape: list[Sighting] = []
-    """The reference for droop and size: the baseline, until the plants are trained."""
+    """The reference for droop and size. It equals the baseline until the grower cuts or bends the plants."""
     shape_fills: tuple[float, float] = (0, 0)
+    """The hours between which healthy frames are added to `shape`."""
     familiar: list[Sighting] = []
     """The rolling reference for novelty, which takes in no flagged frame."""
     trends: Trends = Trends()
     adjustments: ReviewAdjustments = Field(ReviewAdjustments(), alias=STORED_AS)
     cast: tuple[float, float] | None = None
-    """When a cast was last seen, and for how many lit hours before that."""
+    """The hour when a colour cast was last seen, and how many lit hours it had lasted by then."""
     shifted_hours: list[float] = []
+    """The hours of the latest run of frames in which the camera seems to have moved."""
 
     def remembered(self) -> set[int]:
         return {one.id for group in (self.seen, self.baseline, self.shape, self.familiar) for one in group}
 
     def confirm(self, hour: float) -> None:
-        """The plants look well in the latest frames. A baseline shorter than a day takes in the next day too."""
+        """Make the latest frames the baseline. If they span less than about a day, the next day is added too."""
         situation = self.seen[-1].situation
         start = max((index + 1 for index, one in enumerate(self.seen) if one.situation != situation), default=0)
         self.seen = [one.model_copy(update={"situation": ""}) for one in self.seen[start:]]
@@ -106,7 +108,7 @@ class HealthGate(BaseModel, serialize_by_alias=True):
         self.trends.settle(self.adjustments)
 
     def standing(self) -> Judgement:
-        """What the gate says with no new frame."""
+        """The current judgement, with no new frame."""
         if not self.baseline:
             return Judgement("learning")
         changes = tuple(self.trends.changes)
@@ -176,7 +178,7 @@ class HealthGate(BaseModel, serialize_by_alias=True):
             novelty=found["unfamiliar"].amount,
         )
         self.trends.relaxed = self._relaxed(sighting.hour)
-        # The head sees only differences from recent frames, or it would learn the plant's age.
+        # The head fitted to reviews sees only differences from recent frames, or it would learn the plant's age.
         drift = look.features.mean(axis=(0, 1)) - np.mean([one.features.mean(axis=(0, 1)) for one in familiar], axis=0)
         own = self.trends.scores(sample)
         evidence = np.concatenate([np.clip([own.get(kind, 0) for kind in _EVIDENCE], 0, 2) / 2, drift], dtype="f4")
@@ -185,7 +187,7 @@ class HealthGate(BaseModel, serialize_by_alias=True):
             self.trends.add(sample, self.adjustments)
 
         beyond = {kind: score - self.trends.slack(kind, self.adjustments) for kind, score in own.items()}
-        # One startling frame raises no alert, but it is no all-clear either.
+        # A single frame with a strong signal raises no alert, but is not reported as healthy either.
         glimpsed: list[Change] = [kind for kind, score in beyond.items() if score >= STRONG_FROM]
         glimpsed = ["unfamiliar"] if self.shifted_hours else glimpsed
         changes = tuple(self.trends.changes or glimpsed)
@@ -206,7 +208,8 @@ class HealthGate(BaseModel, serialize_by_alias=True):
             self._keep(self.baseline, sighting)
         if sighting.hour < self.shape_fills[0]:
             return
-        if not self.shape:  # The day of filling starts with its first frame, however long the night.
+        # The day of collecting shape references starts at its first frame, however long the night was.
+        if not self.shape:
             self.shape_fills = (self.shape_fills[0], sighting.hour + DAY)
         if sighting.hour < self.shape_fills[1]:
             self._keep(self.shape, sighting)
@@ -216,7 +219,7 @@ class HealthGate(BaseModel, serialize_by_alias=True):
 
     @staticmethod
     def _keep(frames: list[Sighting], sighting: Sighting) -> None:
-        """Frames are kept well apart, but the newest is always there."""
+        """Append the sighting, first dropping the previous newest frame if it is too close to the one before it."""
         crowded = len(frames) > 1 and frames[-1].hour - frames[-2].hour < SPACING_HOURS
         if crowded and frames[-1].situation == frames[-2].situation:
             frames.pop()

@@ -18,12 +18,12 @@ NOISE_BELOW = 20
 SECOND_CHANNEL_FROM = 0.25
 COLOURED_LAMP_BELOW = 0.75
 LEAF_HUES = (48, 185)
-"""From yellow to blue-green, so that a yellowed leaf still counts as canopy."""
+"""The hues that count as canopy, in degrees. They run from yellow to blue-green, to include a yellowed leaf."""
 LEAF_CHROMA_FROM = 0.02
 
 
 def is_dark(picture: Image.Image) -> bool:
-    """A small lit plant in a black tent is not dark, and neither overlay text nor a status lamp is light."""
+    """Whether the lights are off. A small lit plant in a black tent counts as lit; overlay text or an LED does not."""
     pixels = np.asarray(picture.reduce(max(min(picture.size) // 40, 1)))
     return bool(pixels.mean() < DARK_MEAN_BELOW and (pixels.max(axis=2) >= DARK_HIGHLIGHTS_BELOW).mean() < 0.02)
 
@@ -38,7 +38,7 @@ def lamp_colour(pixels: Pixels) -> Floats:
     brightness = sample.sum(axis=1)
     low, high = np.percentile(brightness, (90, 99))
     white: Floats = sample[(brightness >= low) & (brightness <= high)].mean(axis=0) + 1
-    # No grow lamp is green: these are leaves that fill the view.
+    # No grow lamp is green, so a green result means that leaves fill the view, and the lamp is taken as white.
     return np.full(3, white.mean(), np.float32) if white[1] > 1.08 * max(white[0], white[2]) else white
 
 
@@ -59,7 +59,7 @@ def leaf_mask(smooth: Pixels, lamp: Floats) -> np.ndarray:
 
 
 def why_unreadable(smooth: Pixels, lamp: Floats, leaves: np.ndarray) -> Reason | None:
-    """For a frame that is not dark. Unlike a close-up, it may be soft, mostly backdrop, or under a coloured lamp."""
+    """Why a lit frame is unreadable, or None. Unlike a close-up, it may be soft, mostly backdrop or oddly lit."""
     sample = smooth[::2, ::2].astype(np.float32)
     grey = sample.mean(axis=2)
     low, high = np.percentile(grey, (0.5, 99.5))
@@ -74,7 +74,10 @@ def why_unreadable(smooth: Pixels, lamp: Floats, leaves: np.ndarray) -> Reason |
 
 
 def _shows_dark_leaves(leaves: np.ndarray, grey: Floats, lamp: Floats) -> bool:
-    """Under a purple lamp, leaves are darker and greener than the walls. In infrared they glow, in the same pink."""
+    """Whether the frame has solid patches of dark leaf, which tells a purple lamp from infrared.
+
+    Under a purple lamp, leaves are darker and greener than the walls. In infrared they glow as pink as the rest.
+    """
     rows, columns = (np.abs(np.linspace(-1, 1, side)) for side in grey.shape)
     in_a_corner = (rows[:, None] > 0.4) & (columns > 0.4)  # Where cameras print their overlays.
     dark = leaves & (grey > NOISE_BELOW) & (grey < 0.8 * lamp.mean()) & ~in_a_corner

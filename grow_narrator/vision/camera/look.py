@@ -37,17 +37,17 @@ _SHAPES = {
 
 @dataclass(frozen=True)
 class Look:
-    """Most fields hold one value for each cell of a grid over the frame."""
+    """The measurements of one frame. Most fields hold one value for each cell of a grid over the frame."""
 
     cover: Floats
-    """The share that is canopy."""
+    """The share of each cell that is canopy."""
     upright: Floats
     """The energy of the canopy's vertical edges."""
     edges: Floats
-    """The energy of all its edges."""
+    """The energy of all the canopy's edges."""
     leaf_colour: Floats
     colour: Floats
-    """Of the pixels that are not blown out, if there are enough of them."""
+    """The mean colour of the pixels that are not blown out, or of all pixels if too few are left."""
     clipped: Floats
     lamp: Floats
     outline: Floats
@@ -61,7 +61,7 @@ class Look:
 
     @cached_property
     def hang(self) -> float:
-        """0.5 when edges run every way, and towards 1 as leaves hang down."""
+        """The share of edge energy that is vertical: 0.5 when edges run every way, and nearer 1 as leaves droop."""
         return float(self.upright.sum() / max(self.edges.sum(), 1e-6))
 
     def to_bytes(self) -> bytes:
@@ -80,7 +80,7 @@ _SIZES = {name: int(np.prod(shape)) for name, shape in _SHAPES.items()}
 
 
 def measure(picture: Image.Image, backbone: Backbone) -> Look | Reason:
-    """The look of a frame that is not dark, or why it has none."""
+    """Measure a frame that is not dark, or return the reason why it is unreadable."""
     scale = (WORKING_PIXELS / (picture.width * picture.height)) ** 0.5
     width, height = (max(round(side * scale / GRID), 1) * GRID for side in picture.size)
     small = picture.resize((width, height), Image.Resampling.BILINEAR, reducing_gap=2)
@@ -115,7 +115,8 @@ def measure(picture: Image.Image, backbone: Backbone) -> Look | Reason:
         outline=np.asarray(outline),
         features=_cell_features(backbone.tokens(np.minimum(squeezed, 255).astype(np.uint8))),
     )
-    return Look.from_bytes(look.to_bytes())  # As it will be after a restart.
+    # The look is rounded as storage rounds it, so that it is the same after a restart.
+    return Look.from_bytes(look.to_bytes())
 
 
 def _by_cell(plane: NDArray[Any]) -> Floats:
@@ -134,5 +135,5 @@ def _cell_features(tokens: Floats) -> Floats:
 
 @cache
 def _projection() -> Floats:
-    """Stored looks depend on this, so it uses the one generator whose stream numpy never changes."""
+    """A fixed random projection. Stored looks depend on it, so it uses RandomState, whose stream never changes."""
     return np.random.RandomState(0).standard_normal((WIDTH, FEATURES)).astype(np.float32)

@@ -12,12 +12,12 @@ from grow_narrator.vision.camera.look import FEATURES, GRID, MOSTLY_CLIPPED, OUT
 from grow_narrator.vision.heads import on_one_thread
 
 SMALLEST_CANOPY = 0.005
-"""Added to both sizes, so that noise on bare soil is not a halving."""
+"""This is added to both canopy sizes when they are compared, so that noise on bare soil does not read as a loss."""
 YELLOWEST_SHARE = 1 / 3
 ODDEST_CELLS = 6
 BACKDROP_CELLS_FROM = 4
 MOVED_FROM = 0.08
-"""A share of the frame's side."""
+"""The shift that counts as the camera having moved, as a share of the frame's side."""
 MATCH_FROM = 9
 OTHER_SCENE_FROM = 0.35
 
@@ -46,12 +46,13 @@ def cast(look: Look, reference: Look) -> Floats:
         if cells.sum() >= BACKDROP_CELLS_FROM:
             shift: Floats = np.median((_log_chroma(look.colour) - _log_chroma(reference.colour))[cells], axis=0)
             return shift
-    # With leaves from edge to edge, a green highlight reads as a white lamp, so this is no cast until it turns.
+    # With no backdrop in view, the lamp colours are compared. A green highlight reads as a white lamp, so leaves show
+    # no cast until their highlights stop being green.
     return _log_chroma(look.lamp) - _log_chroma(reference.lamp)
 
 
 def tint(look: Look, references: Sequence[Look]) -> float:
-    """The cast against the most similarly lit reference."""
+    """The strength of the colour cast, measured against the most similarly lit reference."""
     return float(min(np.ptp(cast(look, other)) for other in references))
 
 
@@ -66,7 +67,8 @@ def droop(look: Look, references: Sequence[Look]) -> Signal:
 def growth(look: Look, references: Sequence[Look]) -> Signal:
     """The log of the canopy's size against the references'. The map shows where canopy is missing."""
     usual = np.mean([other.cover for other in references], axis=0)
-    # Dim light drops leaves out of the colour mask. Where the backbone sees nothing new, that counts for half.
+    # Dim light drops leaves out of the colour mask, so a change in cover counts for half where the backbone's features
+    # have not changed.
     distance = 1 - np.max([(other.features * look.features).sum(axis=2) for other in references], axis=0)
     gained = (look.cover - usual) * np.interp(distance, (0.08, 0.2), (0.5, 1))
     amount = float(np.log1p(gained.mean() / (usual.mean() + SMALLEST_CANOPY)))
@@ -89,7 +91,7 @@ def yellowing(look: Look, references: Sequence[Look]) -> Signal:
 
 
 def _log_hues(colours: Floats) -> Floats:
-    """A log, since the step from green to blue-green means less than that from green to yellow."""
+    """The log of each hue, since the step from green to blue-green means less than that from green to yellow."""
     hues = hue_of(colours)
     logs: Floats = np.log(np.where(hues > 300, 0, hues).clip(40, 130))
     return logs
@@ -113,14 +115,14 @@ def novelty(look: Look, references: Sequence[Look]) -> Signal:
 
 
 def has_moved(look: Look, references: Sequence[Look]) -> bool:
-    """Whether this is another scene, or the same one only after sliding it."""
+    """Whether the frame shows a different scene from the references, or the same scene shifted."""
     if np.median(novelty(look, references).cells) >= OTHER_SCENE_FROM**2:
         return True
     padded = (2 * OUTLINE, 2 * OUTLINE)
     ours, theirs = (
         np.fft.rfft2(edges - edges.mean(), padded) for edges in (look.outline, _median(references, "outline"))
     )
-    # Half-way to phase correlation: fine detail pins the match, without noise taking over.
+    # This is half-way between cross- and phase correlation: fine detail sharpens the peak, but noise does not dominate.
     product = ours * theirs.conj()
     match = np.fft.irfft2(product / np.sqrt(np.abs(product) + 1e-9), padded)
     offsets = np.abs(np.fft.fftfreq(2 * OUTLINE)) * 2

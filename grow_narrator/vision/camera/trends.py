@@ -16,7 +16,7 @@ USUAL_NOVELTY, NOVELTY_FROM = 0.1, 0.3
 STRONG_FROM = 2.0
 
 HANG_PER_GROWTH = 0.25
-"""Bigger leaves hang more. A plant earns that only by growing, which a wilting one does not do."""
+"""The extra droop allowed for each unit of growth. Bigger leaves hang more, and a wilting plant does not grow."""
 HEALTHY_PACE = 0.03 / 24
 MOST_CREDIT = 0.06
 
@@ -37,7 +37,7 @@ def _by_kind(rows: Iterable[Levels]) -> dict[Change, list[float]]:
 
 
 class Sample(BaseModel):
-    """One frame's signals. Those that rest on the canopy's colour are missing under a passing cast."""
+    """One frame's signals. Those that depend on the canopy's colour are None during a brief colour cast."""
 
     hour: float
     droop: float | None
@@ -51,17 +51,19 @@ class Trends(BaseModel):
     samples: list[Sample] = []
     peak_growth: float = 0
     credit: float = 0
+    """Extra droop that growth has justified, and that has not yet been added to `allowed_droop`."""
     allowed_droop: float = 0
     changes: list[Change] = []
     excused: Levels = {}
-    """What the grower called fine while it was showing. It shrinks as the change does."""
+    """An allowance for changes that the grower called fine while they were open. It shrinks as the change does."""
     relaxed: Levels = {}
     """Multiples of the usual thresholds, for the stage of growth."""
 
     def add(self, sample: Sample, adjustments: ReviewAdjustments) -> None:
         hours = sample.hour - self.samples[-1].hour if self.samples else 0
         if len(self.samples) > FEWEST_FRAMES and sample.hour - self.samples[-2].hour < STEP_HOURS:
-            self.samples.pop()  # However often a camera is read, each hour weighs the same.
+            # Close samples are thinned, so that each hour weighs the same however often a camera is read.
+            self.samples.pop()
         self.samples.append(sample)
         in_the_day = sum(earlier.hour > sample.hour - DAY for earlier in self.samples)
         self.samples = self.samples[-max(in_the_day, FEWEST_IN_A_DAY) :]
@@ -69,7 +71,7 @@ class Trends(BaseModel):
         self.settle(adjustments)
 
     def settle(self, adjustments: ReviewAdjustments, *, reopening: bool = False) -> None:
-        """Open and clear changes. A slow one takes a day's median, and a strong one an hour."""
+        """Open and clear changes. A mild one must show in the day's median, and a strong one need last only an hour."""
         rows = [self.scores(sample) for sample in self.samples]
         latest = self._last_hour()
         for kind, day in _by_kind(rows).items():
@@ -105,12 +107,12 @@ class Trends(BaseModel):
         return {kind: median(day) for kind, day in _by_kind(map(self.scores, self.samples)).items()}
 
     def excuse_all(self) -> Levels:
-        """What it would take to let the open changes pass."""
+        """The allowance that each open change would need in order to clear."""
         days = _by_kind(map(self.scores, self.samples))
         return {kind: _upper(days.get(kind, [0])) for kind in self.changes}
 
     def forget_shape(self) -> None:
-        """After the grower has cut or bent the plants. Colour is still watched as before."""
+        """Reset all but yellowing, after the grower has cut or bent the plants."""
         fresh = {"droop": 0, "novelty": 0, "likeness": 0}
         self.samples = [
             sample.model_copy(update=fresh | {"growth": None if sample.growth is None else 0})
@@ -121,12 +123,12 @@ class Trends(BaseModel):
         self.excused = {kind: amount for kind, amount in self.excused.items() if kind == "yellowing"}
 
     def _last_hour(self) -> int:
-        """How many of the newest samples it takes to span an hour, or 0 if they all do not."""
+        """How many of the newest samples it takes to span an hour, or 0 if all of them together span less."""
         counts = range(FEWEST_FRAMES, len(self.samples) + 1)
         return next((n for n in counts if self.samples[-1].hour - self.samples[-n].hour >= SUDDEN_HOURS), 0)
 
     def _allow_for_growth(self, hours: float) -> None:
-        """Only growth moves the references, so a slow decline never becomes normal."""
+        """Raise the peak size and the allowed droop as the plant grows. A slow decline never moves them."""
         sizes = [sample.growth for sample in self.samples if sample.growth is not None]
         droops = [sample.droop for sample in self.samples if sample.droop is not None]
         if len(sizes) < FEWEST_IN_A_DAY:

@@ -28,7 +28,7 @@ _BATCH = 24
 
 @dataclass(frozen=True)
 class ShadowResult:
-    """What an untrusted specialist thought. It is no Verdict, so it cannot be narrated."""
+    """The scores of an untrusted specialist. This is deliberately not a Verdict, so it cannot be narrated."""
 
     scores: tuple[dict[str, float], ...]
     why_in_shadow: str
@@ -40,10 +40,10 @@ class Examination:
     pictures: list[Image.Image]
     """The photos that the verdict rests on, reduced."""
     opinions: list[Opinion] = field(default_factory=list)
-    """One for each picture, from a trusted specialist only."""
+    """One opinion for each picture. It is empty unless a trusted specialist ran."""
     shadow: ShadowResult | None = None
     unread: dict[int, Verdict] = field(default_factory=dict)
-    """Of several photos, each that a gate stopped, by its place among them, with the reason as a verdict."""
+    """When several photos were given, the verdict on each one that a gate stopped, keyed by its index."""
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,7 @@ class PhotoChain:
         return crop
 
     def examine(self, photos: Sequence[Photo], crop: str | None = None) -> Examination:
-        """Several photos are taken as one plant. `crop` settles the crop, but not whether there is a plant."""
+        """One verdict for photos of one plant. Giving `crop` skips recognising the crop, but not the plant gate."""
         crop = self.known_crop(crop) if crop else None
         views = [self.look(decode(photo)) for photo in photos]
         examination = self.conclude(photos, views, crop)
@@ -125,7 +125,7 @@ class PhotoChain:
             except InputError as error:
                 return error
 
-        yield from map(examine, photos[:1])  # This one loads the models.
+        yield from map(examine, photos[:1])  # The first photo runs alone, since it loads the models.
         with ThreadPoolExecutor(1 if chain is self else threads) as pool:
             # A batch is finished before it is handed over, so that the language model then has the cores to itself.
             for start in range(1, len(photos), _BATCH):
@@ -171,7 +171,7 @@ class PhotoChain:
         )
 
     def shadow(self, picture: Image.Image, crop: str | None) -> ShadowResult | None:
-        """The crop's classifier on a fixed camera's frame, where no classifier is trusted. No gate stops it."""
+        """The crop's classifier's scores for a fixed camera's frame. They are never trusted, and no gate is run."""
         card = self._cards.get(crop or "")
         if not card or card.kind == "none":
             return None
@@ -193,12 +193,15 @@ class PhotoChain:
 
 
 def _with_unread_photo(verdict: Verdict, stop: Verdict) -> Verdict:
-    """The photo that was stopped may be the one that shows the trouble, so an all-clear gives way to its verdict."""
+    """Add the `unread_photo` caution to a verdict.
+
+    A healthy verdict is replaced by the stopped photo's, since that photo may be the one that shows the trouble.
+    """
     if verdict.status == "healthy":
         verdict = stop.model_copy(update={"crop": verdict.crop})
     return verdict.model_copy(update={"cautions": ("unread_photo", *verdict.cautions)})
 
 
 def side_wanted_by(card: Card) -> int:
-    """An imported classifier may want more pixels than the backbone does."""
+    """The short side to decode a photo at. An imported classifier may need more pixels than the backbone does."""
     return max(card.preprocessing.side if card.preprocessing else 0, WORKING_SIDE)

@@ -18,7 +18,7 @@ class Export:
     preprocessing: dict[str, Any]
     """The fields of `Preprocessing` that the file settles."""
     labels: list[str]
-    """In output order, if it lists them."""
+    """The class labels in output order, or none if the file does not list them."""
 
 
 def read_export(model: Path) -> Export:
@@ -40,7 +40,7 @@ def read_export(model: Path) -> Export:
 
 
 def _listed(text: str | None) -> list[Any]:
-    """Metadata holds lists, and tables by index, as Python prints them."""
+    """Parse a metadata value that is a Python list, or a dict keyed by index. Anything else gives an empty list."""
     try:
         value = ast.literal_eval(text or "[]")
         return [value[index] for index in range(len(value))]

@@ -1,11 +1,11 @@
-"""Whether a picture holds enough to read. These run before the backbone, so a dark frame costs little."""
+"""Whether a photo is good enough to read. `unreadable_reason` runs before the backbone, so a dark one is cheap."""
 
 import numpy as np
 
 from grow_narrator.verdicts.verdict import Reason
 from grow_narrator.vision.preprocess import Pixels, planes
 
-# Percentiles, not means: a well-lit leaf on a black or white backdrop is readable.
+# These are compared with percentiles, not means, so a well-lit leaf on a black or white backdrop is readable.
 DARK_BELOW = 50
 BRIGHT_ABOVE = 220
 FLAT_BELOW = 24
@@ -29,7 +29,10 @@ def unreadable_reason(pixels: Pixels) -> Reason | None:
 
 
 def has_colour_cast(pixels: Pixels) -> bool:
-    """No colour at all, or no pixel near green or grey. A red jumper qualifies too, so the plant gate has a say."""
+    """True if the picture has no colour, or almost no pixel near green or grey.
+
+    That is also true of a red jumper, so the caller consults the plant gate before blaming the light.
+    """
     sample = planes(pixels[::3, ::3])
     red, green, blue = sample[:, sample.max(axis=0) >= DARK_BELOW / 2] + 5
     greenest = np.percentile(green / np.maximum(red, blue), 95)

@@ -26,6 +26,8 @@ ONNX_FILE = "classifier.onnx"
 
 @dataclass(frozen=True)
 class Opinion:
+    """What a specialist makes of one picture."""
+
     scores: dict[str, float]
     is_familiar: bool = True
     heat_map: Floats | None = None
@@ -33,6 +35,7 @@ class Opinion:
     similar: tuple[str, ...] = ()
     """The labels of the most similar known leaves."""
     seed_choices: tuple[str, ...] = field(default=(), repr=False)
+    """The class that each member of the head, trained from its own seed, would choose alone."""
 
 
 class Specialist(Protocol):
@@ -40,7 +43,7 @@ class Specialist(Protocol):
 
 
 def by_class(card: Card, shares: Floats) -> dict[str, float]:
-    """An imported classifier may have several outputs for one condition."""
+    """Each class's probability. Outputs are summed, since an imported classifier may have several for one class."""
     scores = dict.fromkeys(card.classes, 0.0)
     for label, share in zip(card.classes, shares.tolist(), strict=True):
         scores[label] = min(scores[label] + share, 1)
@@ -112,7 +115,7 @@ def judge(
     lean: Lean = "balanced",
     **fields: Any,
 ) -> Verdict:
-    """The verdict that a specialist's opinions of one plant earn."""
+    """The verdict that follows from a specialist's opinions on photos of one plant."""
     familiar = [opinion.scores for opinion in opinions if opinion.is_familiar]
     needs_close_up = wide or len(familiar) < len(opinions)
     fields["crop"] = card.crop
@@ -131,7 +134,7 @@ def judge(
 
 
 def _combined(scores: list[dict[str, float]]) -> dict[str, float]:
-    """A plant is only as well as its worst leaf, so good leaves never outvote a sick one."""
+    """Merge several photos' scores. The lowest `healthy` score is used, so good leaves never outvote a sick one."""
     if len(scores) == 1:
         return scores[0]
     healthy = min(one.get(HEALTHY, 0) for one in scores)

@@ -1,4 +1,4 @@
-"""RKLLM's C structures. Two families share function names but not layouts, and a wrong guess is a segfault."""
+"""RKLLM's C structures. Two families of versions share function names but not layouts, and a wrong one segfaults."""
 
 import mmap
 import re
@@ -56,7 +56,7 @@ PARAM = {
         "ParamB", *_PARAM_START, ("ignore_eos_token", c_bool), ("is_async", c_bool), ("extend_param", ExtendParam)
     ),
 }
-# As large as the largest version's, so that one layout serves all for text.
+# Input is padded to its size in the largest version, so that one layout serves every version for text.
 Input = _structure(
     "Input",
     ("role", c_char_p),
@@ -78,7 +78,7 @@ Callbacks = _structure("Callbacks", ("result_callback", OnResult), ("unused", c_
 
 
 def version_of(library: Path) -> str:
-    """Read from the file's bytes, since there is no call that gives it, and loading a stranger is not safe."""
+    """The library's version, read from its bytes: no call reports it, and loading an unknown version is not safe."""
     try:
         with library.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
             banner = re.search(rb"RKLLM SDK \(version: ([^\s\0]{1,30})", content)

@@ -1,6 +1,7 @@
-"""The process that holds the library, so that its crashes and hangs are not the narrator's.
+"""The child process that loads the RKLLM library, so that a crash or hang there does not take the narrator down.
 
-It is told ("run", prompt, tokens) or ("abort",), and answers with ("text", piece) and then ("end", failure or None).
+It is told ("run", prompt, tokens), ("abort",) or ("close",). It answers a run with ("text", piece) messages, then
+("full", None) if the token limit is reached, and finally ("end", failure or None).
 """
 
 import codecs
@@ -57,7 +58,11 @@ class Runtime:
         return f"could not load the model (status {status})" if status else None
 
     def run(self, prompt: str, tokens: int) -> str | None:
-        """Its return is the only sure end: a failure may come with no callback, and an abort with no last one."""
+        """Generate a reply, and return why that failed, or None.
+
+        Only the return of `rkllm_run` reliably marks the end: a failure may bring no callback, and an abort no final
+        one.
+        """
         self._decoder.reset()
         self._tokens_left, self._failure, self._aborted = tokens, None, False
         given, options = abi.Input(role=b"user", prompt_input=prompt.encode()), abi.INFER_PARAM[self._family]()
@@ -78,7 +83,10 @@ class Runtime:
         self._library.rkllm_destroy(self._handle)
 
     def _receive(self, result: Any, _data: int, state: int) -> int:
-        """Always returns 0: an exception here would hand C a stray value, and 1 is a pause that outlives a clear."""
+        """The library's callback, which must always return 0.
+
+        An exception would hand C a stray value, and 1 asks for a pause that even clearing the cache does not end.
+        """
         try:
             if state == abi.ERROR:
                 self._failure = "reported an error"
@@ -113,7 +121,7 @@ def main() -> None:
             while True:
                 order = pipe.recv()
                 runtime.abort() if order[0] == "abort" else orders.put(order)
-        os._exit(0)  # The parent is gone, and the lock with it, so the NPU must be left at once.
+        os._exit(0)  # The parent has gone and no longer holds the NPU lock, so stop using the NPU at once.
 
     threading.Thread(target=listen, daemon=True).start()
     while (order := orders.get())[0] == "run":

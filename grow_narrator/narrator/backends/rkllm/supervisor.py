@@ -38,7 +38,7 @@ class RkllmModel:
     def stream(
         self, messages: list[Message], *, seed: int, temperature: float, max_tokens: int, deadline: Deadline
     ) -> Generator[str, None, None]:
-        """It takes no seed, and one family fixes its temperature at the start."""
+        """`seed` and `temperature` are ignored: RKLLM takes no seed, and some versions fix the temperature on load."""
         # The runtime wraps one turn in the model's own template, and would obey control tokens in it.
         prompt = re.sub(r"[<>\0]|\[/?INST\]", " ", render("models/one_turn", messages=messages))
         with npu_lock():
@@ -47,7 +47,7 @@ class RkllmModel:
             pipe = self._child[1] if self._child else self._start(deadline)
             is_running = True
             try:
-                with suppress(OSError):  # If it has died, reading says so.
+                with suppress(OSError):  # If the child has died, the next read reports it.
                     pipe.send(("run", prompt, max_tokens))
                 while (message := self._next(pipe, deadline))[0] == "text":
                     yield message[1]
@@ -77,7 +77,7 @@ class RkllmModel:
             pass_fds=[theirs.fileno()],
             env=os.environ | {"RKLLM_LOG_LEVEL": "0"},  # Level 2 would log whole prompts.
             stdin=subprocess.DEVNULL,
-            stdout=2,  # The library prints as it likes, and stdout belongs to the results.
+            stdout=2,  # The library prints to stdout, which is reserved for results.
         )
         theirs.close()
         self._child = process, ours
@@ -98,7 +98,7 @@ class RkllmModel:
             raise ModelError(f"RKLLM {self.version} crashed (status {self._kill()})", _NEXT_STEP) from None
 
     def _settle(self, order: tuple[str]) -> None:
-        """The lock is not given up until the NPU is idle, by consent or by force."""
+        """Send `order`, and kill the child unless it soon stops, so that the NPU is idle when the lock is released."""
         give_up = time.monotonic() + ABORT_SECONDS
         if self._child:
             pipe = self._child[1]
