@@ -4,15 +4,18 @@ import shutil
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
-from grow_narrator import Narrator
+from grow_narrator import Narrator, NarratorError
 from grow_narrator.evals.scenes import scene_jpeg
 from grow_narrator.guide.catalogue import built_in_catalogue
+from grow_narrator.narrator.backends.model_files import DEFAULT_MODEL, gguf_file
 from grow_narrator.narrator.checking.checker import Checker
 from grow_narrator.training.packs.manager import PackManager
+from grow_narrator.vision.backbone import backbone_file
 
 pytest_plugins = ["tests.fixtures.board", "tests.fixtures.cameras", "tests.fixtures.servers"]
 
@@ -23,10 +26,33 @@ def pytest_addoption(parser):
     parser.addoption("--all", action="store_true", help="Run the tests that are marked slow too.")
 
 
+def pytest_configure(config):
+    if config.getoption("numprocesses"):
+        # The workers already fill the cores, and these libraries crawl when their threads have to share one.
+        os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+
+
+def pytest_sessionstart():
+    """The large models are fetched first, so that a slow download counts against no test's deadline."""
+    with suppress(NarratorError):
+        gguf_file(DEFAULT_MODEL)
+        backbone_file()
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than the cores, since many tests wait for a server. Each worker takes up to 2 GB."""
+    return min(os.cpu_count() + 1, 4)
+
+
 def pytest_collection_modifyitems(config, items):
-    if not config.getoption("--all"):
-        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("slow")])
-        items[:] = [item for item in items if not item.get_closest_marker("slow")]
+    slow = [item for item in items if item.get_closest_marker("slow")]
+    quick = [item for item in items if not item.get_closest_marker("slow")]
+    if config.getoption("--all"):
+        items[:] = slow + quick  # A slow test that came last would leave the other workers idle.
+    else:
+        config.hook.pytest_deselected(items=slow)
+        items[:] = quick
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -35,8 +61,7 @@ def no_personal_settings(tmp_path_factory):
         for name in [name for name in os.environ if name.startswith("NARRATOR_") and name != "NARRATOR_CACHE_DIR"]:
             patch.delenv(name)
         if "PYTEST_XDIST_WORKER" in os.environ:
-            # The workers already fill the cores, and llama.cpp crawls when its threads have to share one.
-            patch.setenv("NARRATOR_THREADS", "1")
+            patch.setenv("NARRATOR_THREADS", "1")  # As for the other libraries, above.
         patch.setenv("NARRATOR_HOME", str(tmp_path_factory.mktemp("shared-home")))
         yield
 

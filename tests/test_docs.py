@@ -88,3 +88,13 @@ def test_links_lead_somewhere(page):
         assert target.exists(), file
         titles = re.findall(r"(?m)^#+ (.*)", target.read_text()) if heading else []
         assert not heading or heading in [re.sub(r"[^\w-]", "", title.lower().replace(" ", "-")) for title in titles]
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if page.name != "CHANGELOG.md"], ids=lambda page: page.name)
+def test_the_modules_and_source_files_that_are_named_exist(page):
+    text, source = page.read_text(), ROOT / "grow_narrator"
+    for module in re.findall(r"python -m\s+(grow_narrator[\w.]*)", text):
+        assert "__main__" in (ROOT / f"{module.replace('.', '/')}.py").read_text(), module
+    folders = "|".join(folder.name for folder in source.iterdir() if folder.is_dir())
+    for path in re.findall(rf"(?<=[` ])(?:grow_narrator|tests|{folders})/[\w/.]*(?=[` ])", text):
+        assert (ROOT / path).exists() or (source / path).exists(), path

@@ -85,7 +85,7 @@ def test_a_verdict_survives_json_and_fits_its_schema(verdict):
 def test_any_walk_of_any_brief_passes_the_checker(checker, verdict, tone, intent, trend, seed):
     question = Question("?", "history", trend=trend) if trend else intent and Question("?", intent)
     brief = write_brief(verdict, CATALOGUE, tone, question)
-    text = brief.around(brief.body.sample(random.Random(seed)))
+    text = brief.full_text(brief.body.sample(random.Random(seed)))
     assert brief.problems(checker, text) == (), text
     assert 2 <= len(split_sentences(text)) <= 5
 
@@ -99,16 +99,13 @@ def test_any_walk_of_any_brief_passes_the_checker(checker, verdict, tone, intent
 )
 def test_a_foreign_name_is_caught_wherever_it_is_put(checker, verdict, key, case, place):
     brief = write_brief(verdict, CATALOGUE, "beginner")
-    sentences = split_sentences(brief.around(brief.body.first()))
+    sentences = split_sentences(brief.full_text(brief.body.first()))
     sentences.insert(place, f"It could be {case(CATALOGUE.conditions[key].name)}.")
-    allowed = {
-        name
-        for sentence in checker.finder.read(CATALOGUE.conditions[key].name)
-        for one in sentence.mentions
-        for name in one.meaning.allowed_by
-    }
+    is_listed = key in verdict.conditions
+    if key == "nutrient_deficiency":  # This name is true of every particular deficiency.
+        is_listed = any(CATALOGUE.conditions[listed].category == "deficiency" for listed in verdict.conditions)
     rules = {problem.rule for problem in checker.check(verdict, " ".join(sentences)).problems}
-    assert bool(rules & {"foreign_name", "foreign_category"}) == allowed.isdisjoint(verdict.conditions)
+    assert bool(rules & {"foreign_name", "foreign_category"}) != is_listed
 
 
 @seeded

@@ -26,13 +26,15 @@ _OF_NO_LASTING_USE = (
     *("*.lock", "*.partial", REPORT_FILE, "servers", "serve.log", "narrations.sqlite*"),
     *(".building-*", ".restoring-*", SET_ASIDE),
 )
+_COPIED_APART = (f"{HISTORY_FILE}*", f"{FRAMES_FOLDER}/[0-9][0-9][0-9][0-9][0-9]")
+"""The history and its frames, which are copied together so that they agree."""
 _CHANGED_AS_A_SET = ("packs", "candidates", "retired", "examples")
 """Folders whose files must match one another, so the backup starts again if any changes while it is copied."""
 
 
 def back_up(home: Path, target: Path) -> int:
     """Write the backup, readable by its owner alone, and return the number of readings in it."""
-    if not holds_data(home):
+    if not ((home / HISTORY_FILE).exists() or any(_kept_files(home))):
         raise InputError(f"There is nothing to back up in {home}", "Check NARRATOR_HOME.")
     target = Path(os.path.realpath(target))
     if not target.parent.is_dir():
@@ -66,7 +68,8 @@ def back_up(home: Path, target: Path) -> int:
 
 
 def holds_data(home: Path) -> bool:
-    return (home / HISTORY_FILE).exists() or any(_kept_files(home))
+    """Whether the home holds anything that would be missed, even a stray frame or a copy of an old history."""
+    return any(_files_in(home, leave_out=_OF_NO_LASTING_USE))
 
 
 class _ChangedMeanwhileError(Exception):
@@ -74,7 +77,7 @@ class _ChangedMeanwhileError(Exception):
 
 
 def _fill(archive: zipfile.ZipFile, home: Path, target: Path) -> int:
-    before = _edition(home)
+    before = _modification_times(home)
     with tempfile.TemporaryDirectory(dir=target.parent, suffix=".partial") as folder:
         copy = (
             HistoryCopy.of(home / HISTORY_FILE, Path(folder) / HISTORY_FILE) if (home / HISTORY_FILE).exists() else None
@@ -88,7 +91,7 @@ def _fill(archive: zipfile.ZipFile, home: Path, target: Path) -> int:
             if (home / name).is_file() and (home / name).resolve() != target:
                 with suppress(FileNotFoundError):
                     archive.write(home / name, name)
-        if _edition(home) != before:
+        if _modification_times(home) != before:
             raise _ChangedMeanwhileError
         if not copy:
             return 0
@@ -112,13 +115,14 @@ def _add_frames(archive: zipfile.ZipFile, home: Path, copy: HistoryCopy) -> int:
 
 
 def _kept_files(home: Path) -> Iterator[str]:
-    """Relative paths of the files to back up, less the history and its frames. Links are followed unless they loop."""
+    return _files_in(home, leave_out=_OF_NO_LASTING_USE + _COPIED_APART)
+
+
+def _files_in(home: Path, leave_out: tuple[str, ...]) -> Iterator[str]:
+    """Relative paths, less those that match a pattern. Links are followed unless they loop."""
 
     def is_kept(name: str) -> bool:
-        is_copied_apart = fnmatch(name, f"{HISTORY_FILE}*") or fnmatch(
-            name, f"{FRAMES_FOLDER}/[0-9][0-9][0-9][0-9][0-9]"
-        )
-        return not is_copied_apart and not any(fnmatch(name, pattern) for pattern in _OF_NO_LASTING_USE)
+        return not any(fnmatch(name, pattern) for pattern in leave_out)
 
     def unless_gone(error: OSError) -> None:
         if not isinstance(error, FileNotFoundError):
@@ -133,7 +137,7 @@ def _kept_files(home: Path) -> Iterator[str]:
         yield from (str(inside / name) for name in files if is_kept(str(inside / name)))
 
 
-def _edition(home: Path) -> set[tuple[Path, int]]:
+def _modification_times(home: Path) -> set[tuple[Path, int]]:
     """Each path in the `_CHANGED_AS_A_SET` folders with its modification time, for noticing a change in them."""
     try:
         return {(path, path.lstat().st_mtime_ns) for name in _CHANGED_AS_A_SET for path in (home / name).rglob("*")}

@@ -185,8 +185,8 @@ def _inference(narrator: Narrator, wants_npu: bool) -> Result:
 def _questions(narrator: Narrator) -> Result:
     if (intent := narrator.understand.load_router()("What should I do about it?")) != "action":
         raise ModelError(f"A plain question was taken for {intent!r}", f"Delete the MiniLM files in {cache_folder()}.")
-    narrator.screen.load()
-    if narrator.screen(["A wasp stung me and my lips are swelling."]) != "emergency":
+    narrator.screener.load()
+    if narrator.screener(["A wasp stung me and my lips are swelling."]) != "emergency":
         raise ModelError("An emergency was not recognised", "Install grow-narrator again.")
     return "ok", "a question and an emergency were understood"
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, get_args
 
 from grow_narrator.app.settings import load_settings
 from grow_narrator.chat.conversation import Conversation
-from grow_narrator.chat.screening.screen import Screener
+from grow_narrator.chat.screening.screener import Screener
 from grow_narrator.chat.understanding import Understanding
 from grow_narrator.guide.catalogue import load_catalogue
 from grow_narrator.host.errors import InputError
@@ -48,8 +48,8 @@ class Narrator:
         additions = [folder / "catalogue.toml" for folder in (*self.pack_folders.values(), self.home)]
         self.catalogue = load_catalogue(path for path in additions if path.exists())
         self.checker = Checker(self.catalogue)
-        self.screen = Screener()
-        self.understand = Understanding(self.checker, self.screen)
+        self.screener = Screener()
+        self.understand = Understanding(self.checker, self.screener)
         self.language_model = LanguageModel(self.settings.model_options)
         cache = NarrationCache(self.home / "narrations.sqlite") if self.settings.cache else None
         self.writer = Writer(self.checker, self.language_model, self.settings.tone, cache)
@@ -74,13 +74,15 @@ class Narrator:
     ) -> Narration:
         """Narrate the verdict, or answer `ask`. `on_text` gets the text in pieces, each passed by the checker."""
         # An emergency is answered even when the verdict is unusable.
-        fixed_reply = self.screen.fixed_reply([ask], on_text) if ask else None
+        fixed_reply = self.screener.fixed_reply([ask], on_text) if ask else None
         return fixed_reply or self.conversation(verdict, tone).reply(ask, on_text)
 
     def conversation(self, verdict: VerdictLike, tone: Tone | None = None) -> Conversation:
         if tone and tone not in get_args(Tone):
             raise InputError(f"The tone {tone!r} is unknown", f"Choose from {', '.join(get_args(Tone))}.")
-        return Conversation(self.parse(verdict), tone or self.settings.tone, self.writer, self.screen, self.understand)
+        return Conversation(
+            self.parse(verdict), tone or self.settings.tone, self.writer, self.screener, self.understand
+        )
 
     def verify(self, verdict: VerdictLike, text: str, ask: str | None = None) -> Report:
         return self.checker.check(self.parse(verdict), text, ask)
@@ -115,7 +117,7 @@ class Narrator:
         from grow_narrator.chat.replies import Chat
 
         photos = ChatPhotos(self.catalogue, lambda: self.chain)
-        return Chat(self.tent.history, photos, self.writer, self.screen, self.understand)
+        return Chat(self.tent.history, photos, self.writer, self.screener, self.understand)
 
     @cached_property
     def guide(self) -> "Guide":

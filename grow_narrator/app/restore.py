@@ -36,7 +36,7 @@ def restore_home(backup: Path, home: Path, *, replace: bool = False) -> Path | N
                 aside = home / SET_ASIDE.replace("*", f"{datetime.now():%Y%m%d-%H%M%S-%f}")
                 _swap(Path(scratch), home, aside, spare=backup)
         finally:
-            lock.leave()
+            lock.release()
     if not had_data:
         shutil.rmtree(aside)
     return aside if had_data else None

@@ -8,7 +8,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from grow_narrator.chat.router import REPOSITORY as ROUTER
-from grow_narrator.chat.screening.screen import Screener
+from grow_narrator.chat.screening.screener import Screener
 from grow_narrator.chat.understanding import Understanding
 from grow_narrator.host.downloads import PROGRESS
 from grow_narrator.host.errors import NarratorError
@@ -33,10 +33,10 @@ class ModelState(BaseModel, frozen=True):
 
 class WarmUp:
     def __init__(
-        self, screen: Screener, chain: Callable[[], PhotoChain], understand: Understanding, model: LanguageModel
+        self, screener: Screener, chain: Callable[[], PhotoChain], understand: Understanding, model: LanguageModel
     ) -> None:
         self._steps: dict[str, tuple[str, Callable[[], object]]] = {
-            "emergencies": ("built in", screen.load),
+            "emergencies": ("built in", screener.load),
             "pictures": (BACKBONE, lambda: chain().backbone),
             "questions": (ROUTER, understand.load_router),
             "language": (model.options.name, model.load),

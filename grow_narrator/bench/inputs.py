@@ -97,7 +97,7 @@ def confirmed_camera(tent: Tent, name: str, wilts: bool = False) -> Camera:
     """Add a camera with a confirmed baseline and a day's frames, ending at the present time."""
     camera, now = tent.add_camera(name, ARCHIVE, crop="cannabis"), datetime.now()
     for number in range(8):
-        jpeg = scene_jpeg(seed=number, droop=wilts and number > 3)
+        jpeg = scene_jpeg(seed=number, droop=1 if wilts and number > 3 else 0)
         tent.intake.ingest(camera, Frame(jpeg, now - timedelta(hours=3 * (7 - number)), "drawn"))
         if number == 2:
             tent.confirm(camera.id)

@@ -41,7 +41,7 @@ def run(bench: Bench) -> Figures:
         for verdict in verdicts:
             tent.post_verdict(verdict, "bench")
         # Discard the verdicts' alerts, or the server would narrate them while it is being timed.
-        tent.history.alerts.strike_off(tent.history.alerts.undelivered("log"), "log")
+        tent.history.alerts.remove_from_outbox(tent.history.alerts.undelivered("log"), "log")
         with our_server("--no-cache") as (http, pid):
             post(http, OPENAI_CHAT, chats[0])
             ours, texts = _per_second(http, chats[1:])

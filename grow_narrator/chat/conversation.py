@@ -3,7 +3,7 @@
 from collections import deque
 
 from grow_narrator.chat.screening.follow_ups import has_no_subject
-from grow_narrator.chat.screening.screen import TURNS_REMEMBERED, Screened, Screener
+from grow_narrator.chat.screening.screener import TURNS_REMEMBERED, Screened, Screener
 from grow_narrator.chat.understanding import Understanding
 from grow_narrator.narrator.brief import Tone
 from grow_narrator.narrator.narration import Narration, OnText
@@ -14,12 +14,12 @@ from grow_narrator.verdicts.verdict import Verdict
 
 class Conversation:
     def __init__(
-        self, verdict: Verdict, tone: Tone, writer: Writer, screen: Screener, understand: Understanding
+        self, verdict: Verdict, tone: Tone, writer: Writer, screener: Screener, understand: Understanding
     ) -> None:
         self.verdict = verdict
         self._tone = tone
         self._writer = writer
-        self._screen = screen
+        self._screener = screener
         self._understand = understand
         self._question: Question | None = None
         self._asked: deque[str] = deque(maxlen=TURNS_REMEMBERED)
@@ -30,7 +30,7 @@ class Conversation:
             self._question = None
             return self._writer.write(self.verdict, None, self._tone, on_text)
         earlier = list(self._asked)
-        fixed_reply = self._screen.fixed_reply([*earlier, ask], on_text)
+        fixed_reply = self._screener.fixed_reply([*earlier, ask], on_text)
         self._asked.append(ask)
         if fixed_reply:
             return fixed_reply
@@ -39,7 +39,7 @@ class Conversation:
 
     def screen(self, ask: str) -> Screened | None:
         """Which fixed reply, if any, `reply` would give in place of an answer about the verdict."""
-        return self._screen([*self._asked, ask])
+        return self._screener([*self._asked, ask])
 
     def is_continued_by(self, verdict: Verdict, ask: str | None) -> bool:
         """Whether the next line of an input file continues this conversation, by asking about the same verdict.

@@ -11,7 +11,7 @@ from grow_narrator.narrator.checking.checker import MAX_QUESTION_CHARACTERS
 from grow_narrator.prompts.templates import listing
 from grow_narrator.tent.cameras import Camera
 from grow_narrator.tent.records import CameraStatus
-from grow_narrator.tent.standing import status_of
+from grow_narrator.tent.status import status_of
 from grow_narrator.tent.store.history import History
 from grow_narrator.verdicts.verdict import Verdict
 

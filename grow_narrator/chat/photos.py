@@ -10,7 +10,7 @@ from grow_narrator.verdicts.verdict import Verdict
 from grow_narrator.vision.photo.chain import PhotoChain
 
 MAX_PHOTOS = 4
-REMEMBERED = 256
+CACHED_VERDICTS = 256
 
 PackedPhoto = Callable[[], bytes]
 """Returns a photo's bytes. Clients resend every earlier photo on each turn, so each is unpacked only if needed."""
@@ -31,6 +31,6 @@ class ChatPhotos:
         key = (crop, *(hashlib.blake2b(photo).digest() for photo in photos))
         if key not in self._verdicts:
             self._verdicts[key] = self._chain().examine(photos, crop).verdict
-            if len(self._verdicts) > REMEMBERED:
+            if len(self._verdicts) > CACHED_VERDICTS:
                 self._verdicts.popitem(last=False)
         return self._verdicts[key]

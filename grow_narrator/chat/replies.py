@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from grow_narrator.chat.evidence import Evidence, EvidenceFinder, more_to_tell
 from grow_narrator.chat.photos import ChatPhotos
-from grow_narrator.chat.screening.screen import SCREENED_REPLIES, TURNS_REMEMBERED, Screener, refuse_long_question
+from grow_narrator.chat.screening.screener import SCREENED_REPLIES, TURNS_REMEMBERED, Screener, refuse_long_question
 from grow_narrator.chat.state import ChatState, Turn, count_unanswered
 from grow_narrator.chat.subjects import CameraNames
 from grow_narrator.chat.understanding import Understanding, follow_up
@@ -17,7 +17,7 @@ from grow_narrator.narrator.checking.wording import split_sentences
 from grow_narrator.narrator.narration import OnText
 from grow_narrator.narrator.questions import FIXED_ANSWERS, Question
 from grow_narrator.narrator.writer import COULD_NOT_WRITE, Writer
-from grow_narrator.tent.standing import trend_of
+from grow_narrator.tent.status import trend_of
 from grow_narrator.tent.store.history import History
 from grow_narrator.verdicts.verdict import Verdict
 
@@ -41,17 +41,17 @@ _ANSWERED_BY_THE_NARRATION = ("status", "greeting", "unsure", "off_topic", "expl
 
 class Chat:
     def __init__(
-        self, history: History, photos: ChatPhotos, writer: Writer, screen: Screener, understand: Understanding
+        self, history: History, photos: ChatPhotos, writer: Writer, screener: Screener, understand: Understanding
     ) -> None:
         self._history = history
         self._photos = photos
         self._writer = writer
-        self._screen = screen
+        self._screener = screener
         self._understand = understand
 
     def emergency_reply(self, turns: Sequence[Turn]) -> str | None:
         """The fixed reply to an emergency, or None. It needs no history or language model, so it need not queue."""
-        screened = self._screen([turn.text for turn in turns], count_unanswered(turns))
+        screened = self._screener([turn.text for turn in turns], count_unanswered(turns))
         return SCREENED_REPLIES[screened] if screened and screened != "other_language" else None
 
     def reply(
@@ -75,7 +75,7 @@ class Chat:
         names = CameraNames(history.cameras.all(), history.catalogue)
         state = ChatState.after(turns, names, given, reading_id is not None)
         # The language is judged without the cameras' names, which may be in any language.
-        is_foreign = any(map(self._screen.is_another_language, state.unanswered_words[-TURNS_REMEMBERED:]))
+        is_foreign = any(map(self._screener.is_another_language, state.unanswered_words[-TURNS_REMEMBERED:]))
         refuse_long_question(turns[-1].text, "other_language" if is_foreign else None)
         if is_foreign:
             on_text(SCREENED_REPLIES["other_language"])

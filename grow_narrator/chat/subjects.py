@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from grow_narrator.guide.catalogue import Catalogue
 from grow_narrator.narrator.checking.wording import fold
-from grow_narrator.tent.cameras import Camera, as_spelt
+from grow_narrator.tent.cameras import Camera, normalised_name
 
 _REACH = 80
 """How many characters before a name are read."""
@@ -88,7 +88,7 @@ class CameraNames:
 
     def read(self, message: str, *, has_subject: bool) -> Choice:
         """`has_subject` says that the grower has already chosen a photo or camera, which "it" may mean."""
-        text, hidden, end = as_spelt(fold(message)), "", 0
+        text, hidden, end = normalised_name(fold(message)), "", 0
         position, points_back = 0, has_subject and bool(_POINTS_BACK.search(text))
         chosen: list[Camera] = []
         in_passing: list[Camera] = []

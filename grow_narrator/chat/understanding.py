@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache
 
-from grow_narrator.chat.screening.screen import TURNS_REMEMBERED, Screener
+from grow_narrator.chat.screening.screener import TURNS_REMEMBERED, Screener
 from grow_narrator.host.errors import ModelError
 from grow_narrator.narrator.checking.checker import MAX_QUESTION_CHARACTERS, Checker
 from grow_narrator.narrator.checking.wording import simplify
@@ -39,9 +39,9 @@ def follow_up(text: str) -> Intent | None:
 
 
 class Understanding:
-    def __init__(self, checker: Checker, screen: Screener) -> None:
+    def __init__(self, checker: Checker, screener: Screener) -> None:
         self._checker = checker
-        self._screen = screen
+        self._screener = screener
         # Chat clients send every earlier message again with each new one.
         self._is_concern = lru_cache(maxsize=1024)(self._read_concern)
 
@@ -55,8 +55,8 @@ class Understanding:
             question = replace(previous, intent=previous.intent if refused or previous.is_firm_no else intent)
         else:
             question = self._by_itself(verdict, text)
-            if self._screen.asks_about_use(text):
-                question = self._firm_if_due(question, verdict, [*earlier[-TURNS_REMEMBERED:], text])
+            if self._screener.asks_about_use(text):
+                question = self._firm_no_if_forbidden(question, verdict, [*earlier[-TURNS_REMEMBERED:], text])
         return replace(question, follows_a_concern=self.has_concern(verdict, earlier))
 
     def load_router(self) -> Callable[[str], Intent]:
@@ -86,14 +86,14 @@ class Understanding:
         intent = self._route(text) if re.search(r"\w", text) else "unsure"
         own = [meaning for meaning in named if meaning.allowed_by.intersection(conditions)]
         listed = any(meaning.how != "kind" for meaning in own)
-        sign = checker.raises_a_sign(verdict, text) or (not named and self._screen.brings_up_a_sign(text))
+        sign = checker.raises_a_sign(verdict, text) or (not named and self._screener.brings_up_a_sign(text))
         question = Question(text, intent, None, listed, raises_a_sign=sign)
         # "Is it X?" with an X that the vocabulary lacks is still a condition that the verdict lacks.
         if len(own) < len(named) or (intent == "is_it_x" and not named) or (sign and verdict.reassures):
             return replace(question, about="another")
         return replace(question, about="one_listed") if listed and verdict.is_undecided(checker.catalogue) else question
 
-    def _firm_if_due(self, question: Question, verdict: Verdict, said: Sequence[str]) -> Question:
+    def _firm_no_if_forbidden(self, question: Question, verdict: Verdict, said: Sequence[str]) -> Question:
         """Make the question a firm no if a condition forbids consuming the crop, or else return it unchanged.
 
         The condition may be in the verdict, or be one that the grower has named or described.
@@ -116,7 +116,7 @@ class Understanding:
     def _read_concern(self, text: str, plant: str | None) -> bool:
         if follow_up(text):
             return False
-        if screened := self._screen([text]):
+        if screened := self._screener([text]):
             return screened == "other_language"  # A message that was not understood may have been a concern.
         all_clear, text = Verdict(status="healthy", plant=plant), text.encode(errors="replace").decode()
         question, words = self._by_itself(all_clear, text), simplify(text)

@@ -48,7 +48,9 @@ def list_waiting(as_json: options.Json = False) -> None:
     """Show the alerts that a channel has not yet accepted."""
     narrator = open_narrator()
     alerts, in_use = narrator.tent.history.alerts, {"log", *narrator.settings.receivers.channels}
-    waiting = [(channel, alert) for channel in alerts.channels_owed() for alert in alerts.undelivered(channel)]
+    waiting = [
+        (channel, alert) for channel in alerts.channels_with_undelivered() for alert in alerts.undelivered(channel)
+    ]
     if not waiting:
         warn("No alert is waiting.")
     for channel, alert in waiting:
@@ -68,6 +70,6 @@ def discard(channel: Annotated[str, Argument(help="ntfy, webhook or mqtt.", show
     alerts = open_tent().history.alerts
     if not (waiting := alerts.undelivered(channel.lower())):
         raise InputError(f"No alert is waiting for {channel!r}", "See `narrator alerts list`.")
-    alerts.strike_off(waiting, channel.lower())
+    alerts.remove_from_outbox(waiting, channel.lower())
     for alert in waiting:
         say(f"Discarded: {alert.time:%Y-%m-%d %H:%M}  {alert.title}")

@@ -25,7 +25,7 @@ Rotation = Annotated[int | None, Option(help="Degrees clockwise: 0, 90, 180 or 2
 Region = Annotated[str | None, Option(help="The part to watch, as left,top,right,bottom from 0 to 1.")]
 
 
-class Happening(StrEnum):
+class NoteKind(StrEnum):
     """The events that `narrator note` can record."""
 
     trained = "trained"
@@ -105,10 +105,10 @@ def confirm(name: Name) -> None:
 
 
 def note(
-    name: Name, what: Annotated[Happening, Argument(case_sensitive=False, show_default=False, help="What happened.")]
+    name: Name, what: Annotated[NoteKind, Argument(case_sensitive=False, show_default=False, help="What happened.")]
 ) -> None:
     """Record ordinary growing, so that it is not taken for illness."""
-    kind: Any = "trained" if what is Happening.defoliated else what.name
+    kind: Any = "trained" if what is NoteKind.defoliated else what.name
     _show(open_tent().note(name, kind))
 
 

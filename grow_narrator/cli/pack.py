@@ -36,20 +36,20 @@ def list_packs(as_json: options.Json = False) -> None:
         if as_json:
             print_json(card.model_dump(mode="json") | {"shown": not card.why_in_shadow, "folder": str(folder)})
         else:
-            say(f"{crop:<10} {len(set(card.classes)):>2} classes  {_standing(card)}")
+            say(f"{crop:<10} {len(set(card.classes)):>2} classes  {_trust_summary(card)}")
 
 
 @app.command()
 def train(photos: Photos, crop: Crop, report: Report = None) -> None:
     """Train a pack on labelled photos."""
-    _tell(_manager(crop).train(photos, report))
+    _print_outcome(_manager(crop).train(photos, report))
 
 
 @app.command()
 def test(photos: Photos, crop: Crop, report: Report = None) -> None:
     """Judge a pack on a golden set, and promote a waiting one. Exits 1 if promotion is blocked."""
     outcome = _manager(crop).test(photos, report)
-    _tell(outcome)
+    _print_outcome(outcome)
     raise Exit(0 if outcome.in_use else 1)
 
 
@@ -93,7 +93,7 @@ def import_onnx(
         "std": std,
         "output": output,
     }
-    _tell(_manager(crop).import_onnx(model, labels, trusted=trusted, **preprocessing))
+    _print_outcome(_manager(crop).import_onnx(model, labels, trusted=trusted, **preprocessing))
 
 
 app.command()(pack_npu.convert)
@@ -107,7 +107,7 @@ def _manager(crop: str) -> "PackManager":
     return PackManager(narrator.home, narrator.chain, crop, progress)
 
 
-def _standing(card: "Card") -> str:
+def _trust_summary(card: "Card") -> str:
     if card.why_in_shadow:
         return f"not shown: {card.why_in_shadow}"
     if card.trusted_by_owner or not card.results:
@@ -119,7 +119,7 @@ def _standing(card: "Card") -> str:
     )
 
 
-def _tell(outcome: "PackOutcome") -> None:
+def _print_outcome(outcome: "PackOutcome") -> None:
     from grow_narrator.training.packs.report import format_figure
 
     for name, value in outcome.figures.items():
@@ -132,7 +132,7 @@ def _tell(outcome: "PackOutcome") -> None:
         say(f"Report: {outcome.report}")
     crop = outcome.card.crop
     if outcome.in_use:
-        say(f"The {crop} pack {outcome.card.version} is in use, and {_standing(outcome.card)}.", "bold")
+        say(f"The {crop} pack {outcome.card.version} is in use, and {_trust_summary(outcome.card)}.", "bold")
     else:
         say(
             f"The new pack waits until `narrator pack test GOLDEN_SET --crop {crop}` promotes it.",

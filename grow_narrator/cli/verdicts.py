@@ -21,7 +21,7 @@ def narrate(
     as_json: options.Json = False,
 ) -> None:
     """Put verdicts into words, or answer questions about them."""
-    from grow_narrator.chat.screening.screen import SCREENED_REPLIES
+    from grow_narrator.chat.screening.screener import SCREENED_REPLIES
     from grow_narrator.cli.json_input import read_entries
     from grow_narrator.cli.readings import ReadingPrinter
     from grow_narrator.host.errors import InputError
@@ -37,7 +37,7 @@ def narrate(
                     questions = [own_question]
                 verdict = narrator.parse(entry.verdict())
             except InputError as error:
-                if any(narrator.screen([question]) == "emergency" for question in questions if question):
+                if any(narrator.screener([question]) == "emergency" for question in questions if question):
                     raise InputError(f"{SCREENED_REPLIES['emergency']} ({error.cause})", error.next_step) from error
                 raise
             if conversation is None or not conversation.is_continued_by(verdict, own_question):

@@ -71,7 +71,7 @@ def watch(
         raise Exit(0 if duty.once() else 1)
     stop = threading.Event()
     on_ending(lambda *_: stop.set())
-    with duty.kept(role=None):
+    with duty.in_background(role=None):
         stop.wait()
 
 

@@ -44,7 +44,7 @@ class Brief:
     def problems(self, checker: Checker, text: str, *, finished: bool = True) -> tuple[Violation, ...]:
         return checker.check(self.verdict, text, self.ask, finished=finished, past=self.past).problems
 
-    def around(self, body: str) -> str:
+    def full_text(self, body: str) -> str:
         """The whole text: the opening, then `body`, then the warning."""
         return " ".join(filter(None, (self.opening, body, self.warning)))
 

@@ -38,6 +38,7 @@ def free_drafts(
 ) -> Iterator[tuple[str, list[Violation]]]:
     """Each attempt's body, and what is wrong with it. An attempt stops at its first bad sentence."""
     messages, facts = free_prompt(brief), facts_of(brief)
+    most_sentences = MAX_SENTENCES - 1 if brief.warning else MAX_SENTENCES
     for attempt, temperature in enumerate(TEMPERATURES):
         seed = zlib.crc32(f"{brief.seed}{attempt}".encode()) >> 1
         stream = backend.stream(messages, seed=seed, temperature=temperature, max_tokens=MAX_TOKENS, deadline=deadline)
@@ -49,7 +50,7 @@ def free_drafts(
                 problems += brief.problems(checker, f"{brief.opening} {body}", finished=False)
                 problems += unsupported(sentence, [brief.opening, *facts])
                 # Once every fact is covered, whatever the model might add is only a risk.
-                if problems or count + bool(brief.warning) == MAX_SENTENCES or not any(left_out(body, facts)):
+                if problems or count == most_sentences or not any(left_out(body, facts)):
                     break
         yield (
             body,

@@ -67,7 +67,7 @@ def first_checked_draft(
     fallback = None
 
     def finished(body: str, source: DraftSource | None) -> Narration:
-        text = brief.around(body)
+        text = brief.full_text(body)
         show(text.removeprefix(brief.opening))
         seconds = time.perf_counter() - started
         if source:
@@ -80,7 +80,7 @@ def first_checked_draft(
         try:
             with closing(source.drafts(brief)) as drafts:
                 for body, known_problems in drafts:
-                    problems = known_problems or brief.problems(checker, brief.around(body))
+                    problems = known_problems or brief.problems(checker, brief.full_text(body))
                     if not problems:
                         return finished(body, source)
                     rejected += problems
@@ -88,7 +88,7 @@ def first_checked_draft(
         except ModelError as error:
             fallback = str(error)
     body = plain_body(brief)
-    _require(brief.problems(checker, brief.around(body)))
+    _require(brief.problems(checker, brief.full_text(body)))
     return finished(body, None)
 
 

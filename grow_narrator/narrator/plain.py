@@ -22,4 +22,4 @@ def plain_body(brief: Brief) -> str:
     """The least repetitive of a few seeded samples of the grammar."""
     chance = random.Random(brief.seed)
     samples = (brief.body.sample(chance) for _ in range(_SAMPLES))
-    return min(samples, key=lambda body: repeated_words(brief.around(body)))
+    return min(samples, key=lambda body: repeated_words(brief.full_text(body)))

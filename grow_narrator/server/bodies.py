@@ -14,7 +14,7 @@ MAX_BODY_BYTES = 32_000_000
 """The limit for routes that take photos. All others have `MAX_SMALL_BODY_BYTES`."""
 MAX_SMALL_BODY_BYTES = 256_000
 BODY_SECONDS = 60
-ROOM_BYTES = 8_000_000
+LARGE_BODIES_BUDGET_BYTES = 8_000_000
 """The memory shared by all the large bodies being served. A body that is larger than this is served alone."""
 
 
@@ -27,7 +27,7 @@ def announced_size(headers: Headers, limit: int) -> int:
 
 
 class Bodies:
-    """Reads request bodies, and keeps the total size of the large ones within `ROOM_BYTES`."""
+    """Reads request bodies, and keeps the total size of the large ones within `LARGE_BODIES_BUDGET_BYTES`."""
 
     def __init__(self) -> None:
         self._held = 0
@@ -43,7 +43,7 @@ class Bodies:
     @asynccontextmanager
     async def _room_for(self, size: int) -> AsyncIterator[None]:
         async with self._in_line:
-            while self._held and self._held + size > ROOM_BYTES:
+            while self._held and self._held + size > LARGE_BODIES_BUDGET_BYTES:
                 self._room_made.clear()
                 await self._room_made.wait()
             self._held += size

@@ -14,7 +14,7 @@ from grow_narrator.chat.state import Turn
 from grow_narrator.guide.pages import Guide
 from grow_narrator.narrator.checking.mentions import MentionFinder
 from grow_narrator.server.access import Access
-from grow_narrator.server.work import HAS_A_PLACE, Work
+from grow_narrator.server.work import HAS_QUEUE_SLOT, ModelQueue
 from grow_narrator.tent.tent import Tent
 from grow_narrator.tent.watching.duty import Duty
 
@@ -28,7 +28,7 @@ class Context:
     chat: Chat
     guide: Guide
     finder: MentionFinder
-    work: Work
+    work: ModelQueue
     access: Access
     warm_up: WarmUp
     instance: str
@@ -41,7 +41,7 @@ class Context:
         """Stream the reply to a chat. An emergency skips the queue, and is answered even when the queue is full."""
         if emergency := await run_in_threadpool(self.chat.emergency_reply, turns):
             return at_once(emergency)
-        if not HAS_A_PLACE.get():
+        if not HAS_QUEUE_SLOT.get():
             raise self.work.queue_is_full()
         return await self.work.stream(abandoned, lambda send: self.chat.reply(turns, send, abandoned, **subject))
 

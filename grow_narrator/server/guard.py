@@ -10,11 +10,11 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from grow_narrator.chat.screening.screen import IF_ANYONE_IS_HURT
+from grow_narrator.chat.screening.screener import IF_ANYONE_IS_HURT
 from grow_narrator.server.access import Access
 from grow_narrator.server.bodies import MAX_BODY_BYTES, MAX_SMALL_BODY_BYTES, Bodies, announced_size
 from grow_narrator.server.failures import describe, error_response
-from grow_narrator.server.work import HAS_A_PLACE, Work
+from grow_narrator.server.work import HAS_QUEUE_SLOT, ModelQueue
 
 _WITH_PHOTOS = r"/v1/chat/completions|/api/(?:chat|generate|v1/photos)"
 _MESSAGES = r"/v1/chat/completions|/api/(?:chat|generate|v1/ask)"
@@ -32,7 +32,7 @@ log = logging.getLogger("grow_narrator.requests")
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, access: Access, work: Work) -> None:
+    def __init__(self, app: ASGIApp, access: Access, work: ModelQueue) -> None:
         self._app = app
         self._access = access
         self._work = work
@@ -71,25 +71,26 @@ class Guard:
             raise HTTPException(*denial)
         # A request takes its place in the queue before its body is read, so that many at once cannot fill the memory.
         # If the queue is full, a small chat message is still let in, to be checked for an emergency.
-        needs_a_place = scope["method"] == "POST" and bool(_QUEUED.fullmatch(path))
-        takes_a_place = needs_a_place and work.queued < work.queue_length
+        needs_slot = scope["method"] == "POST" and bool(_QUEUED.fullmatch(path))
+        gets_slot = needs_slot and work.queued < work.queue_length
         is_a_message = bool(re.fullmatch(_MESSAGES, path))
         try:
             size = announced_size(headers, MAX_BODY_BYTES if re.fullmatch(_WITH_PHOTOS, path) else MAX_SMALL_BODY_BYTES)
-            if needs_a_place and not takes_a_place and not (is_a_message and size <= MAX_SMALL_BODY_BYTES):
+            if needs_slot and not gets_slot and not (is_a_message and size <= MAX_SMALL_BODY_BYTES):
                 raise work.queue_is_full()
         except HTTPException as refusal:
             if is_a_message:  # A refused message is never checked for an emergency, so add advice for one.
                 refusal.detail += f". {IF_ANYONE_IS_HURT}"
             raise
-        HAS_A_PLACE.set(takes_a_place)
-        places = int(takes_a_place)
-        work.queued += places
+        HAS_QUEUE_SLOT.set(gets_slot)
+        if gets_slot:
+            work.queued += 1
         try:
             async with self._bodies.read(receive, size) as body:
                 await self._serve(scope, body, receive, send)
         finally:
-            work.queued -= places
+            if gets_slot:
+                work.queued -= 1
 
     async def _serve(self, scope: Scope, body: bytes, receive: Receive, send: Send) -> None:
         abandoned = threading.Event()

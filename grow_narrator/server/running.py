@@ -19,7 +19,7 @@ from grow_narrator.server.access import Access, is_loopback, stored_key
 from grow_narrator.server.app import create_app
 from grow_narrator.server.context import Context
 from grow_narrator.server.mqtt.inbound import inbound_jobs
-from grow_narrator.server.work import Work
+from grow_narrator.server.work import ModelQueue
 from grow_narrator.tent.watching.duty import Duty
 
 
@@ -57,13 +57,13 @@ class Endpoint:
     def run(self, on_ready: Callable[[], None]) -> None:
         narrator = self._narrator
         duty = Duty(narrator.tent, narrator.settings.receivers, inbound_jobs)
-        warm_up = WarmUp(narrator.screen, lambda: narrator.chain, narrator.understand, narrator.language_model)
+        warm_up = WarmUp(narrator.screener, lambda: narrator.chain, narrator.understand, narrator.language_model)
         context = Context(
             tent=narrator.tent,
             chat=narrator.chat,
             guide=narrator.guide,
             finder=narrator.checker.finder,
-            work=Work(narrator.settings.queue_length),
+            work=ModelQueue(narrator.settings.queue_length),
             access=self.access,
             warm_up=warm_up,
             instance=uuid.uuid4().hex,
@@ -85,7 +85,7 @@ class Endpoint:
         on_ending(server.handle_exit)
         warm_up.start()
         try:
-            with duty.kept(role=str(narrator.settings.port)):
+            with duty.in_background(role=str(narrator.settings.port)):
                 on_ready()
                 server.run([self._socket])
         finally:

@@ -16,7 +16,7 @@ from grow_narrator.narrator.narration import OnText
 
 Result = TypeVar("Result")
 
-HAS_A_PLACE = ContextVar("has_a_place", default=True)
+HAS_QUEUE_SLOT = ContextVar("has_a_place", default=True)
 """Whether this request has a place in the queue.
 
 A chat message that arrives when the queue is full has none, and is let in only to be checked for an emergency.
@@ -29,7 +29,7 @@ class Latency(BaseModel, frozen=True):
     p95_ms: float
 
 
-class Work:
+class ModelQueue:
     """Runs jobs one at a time on the models' thread, and holds the count of queued requests and their timings."""
 
     def __init__(self, queue_length: int) -> None:

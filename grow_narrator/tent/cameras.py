@@ -16,13 +16,13 @@ ARCHIVE, POSTED = "archive:", "posted:"
 _KINDS: dict[str, SourceKind] = {"http": "http", "https": "http", "rtsp": "rtsp", "rtsps": "rtsp"}
 
 
-def as_spelt(name: str) -> str:
+def normalised_name(name: str) -> str:
     """The name with its spaces and accents normalised, since macOS stores an accent apart from its letter."""
     return " ".join(unicodedata.normalize("NFC", name).split())
 
 
 def _tidy_name(name: str) -> str:
-    if not (name := as_spelt(name)) or not name.isprintable():
+    if not (name := normalised_name(name)) or not name.isprintable():
         raise ValueError("give some printable text")
     return name
 

@@ -14,7 +14,7 @@ from grow_narrator.tent.monitor import Monitor
 from grow_narrator.tent.records import Reading
 from grow_narrator.tent.sources.folder import scan
 from grow_narrator.tent.sources.frames import Frame, measure_frame
-from grow_narrator.tent.standing import longest_silence
+from grow_narrator.tent.status import longest_silence
 from grow_narrator.tent.store.history import History
 from grow_narrator.vision.photo.chain import PhotoChain
 
@@ -74,7 +74,7 @@ class Intake:
                     yield reading
             except PhotoError as error:
                 log.warning("%s: a file is left until it changes. %s", camera.name, error.cause)
-        with self._history.changing(camera.id) as current:
+        with self._history.editing_camera(camera.id) as current:
             current.state.scanned_to, current.state.failures = found.scanned_to, 0
         silence = time.time() - (current.state.last_taken or time.time())
         is_dead = silence > longest_silence(camera.settings) and not found.unsettled

@@ -32,7 +32,7 @@ class Monitor:
         self._channels = ["log", *channels]
 
     def record_frame(self, camera_id: int, time: datetime, source: str, identity: str, frame: Measured) -> int:
-        with self._history.changing(camera_id) as camera:
+        with self._history.editing_camera(camera_id) as camera:
             if known := self._readings.with_identity(identity):
                 return known.id
             state, reading_id = camera.state, self._readings.next_id()
@@ -76,9 +76,9 @@ class Monitor:
 
     def record_failure(self, camera_id: int, cause: str, *, at_once: bool = False) -> int | None:
         """Count a failure to get a frame. If that opens a camera fault, return the id of the reading that says so."""
-        with self._history.changing(camera_id) as camera:
+        with self._history.editing_camera(camera_id) as camera:
             camera.state.failures += 1
-            if (camera.state.failures < FAULT_FRAMES and not at_once) or self._episodes.open_one(camera_id, "fault"):
+            if (camera.state.failures < FAULT_FRAMES and not at_once) or self._episodes.find_open(camera_id, "fault"):
                 return None
             time, judgement = now(), Judgement("unreadable", reason="no_picture", is_fault=True)
             reading_id = self._readings.add(camera_id, time, cause, self._verdict(camera, time, judgement))
@@ -87,7 +87,7 @@ class Monitor:
 
     def record_verdict(self, camera_id: int, verdict: Verdict, source: str, identity: str | None) -> int:
         """Store another classifier's verdict. That classifier does its own smoothing, so episodes follow at once."""
-        with self._history.changing(camera_id) as camera:
+        with self._history.editing_camera(camera_id) as camera:
             state, time = camera.state, verdict.time or now()
             reading_id = self._readings.add(camera_id, time, source, verdict, identity=identity)
             # A verdict that arrives late is stored, but does not replace a newer one. It does replace it if it is far
@@ -111,20 +111,20 @@ class Monitor:
         return reading_id
 
     def confirm(self, camera_id: int) -> None:
-        with self._history.changing(camera_id) as camera:
+        with self._history.editing_camera(camera_id) as camera:
             gate = self._gates.load(camera_id)
             if not gate.seen:
                 raise InputError(f"{camera.name} has no readable frame to confirm", "Wait for one with the lights on.")
             gate.confirm(camera.state.hour)
             self._gates.label_baseline(gate)
-            fault = self._episodes.open_one(camera_id, "fault")
+            fault = self._episodes.find_open(camera_id, "fault")
             if fault and fault.peak_reading_id <= gate.seen[-1].id:  # The grower has accepted the new size or colour.
                 self._episodes.close(camera_id, "fault", now())
             camera.state.standing_id = gate.seen[-1].id
             self.restate(camera, gate, "confirmed")
 
     def note(self, camera_id: int, note: Note) -> None:
-        with self._history.changing(camera_id) as camera:
+        with self._history.editing_camera(camera_id) as camera:
             gate, state = self._gates.load(camera_id), camera.state
             since_last_frame = now().timestamp() - (state.last_taken or 0) if camera.settings.kind != "archive" else 0
             gate.note(note, state.hour + min(max(since_last_frame / 3600, 0), LONGEST_NIGHT_HOURS))
@@ -182,7 +182,7 @@ class Monitor:
         self, camera: Camera, reading_id: int, time: datetime, judgement: Judgement, gate: HealthGate | None = None
     ) -> None:
         state, alerts = camera.state, []
-        fault = self._episodes.open_one(camera.id, "fault")
+        fault = self._episodes.find_open(camera.id, "fault")
         # Any new picture, even a dark one, shows that a camera is neither dead nor frozen.
         revived = fault and fault.problems[0] in ("no_picture", "frozen")
         if judgement.is_fault or not judgement.reason or revived:

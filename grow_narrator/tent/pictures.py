@@ -12,7 +12,7 @@ from grow_narrator.tent.cameras import CameraSettings
 from grow_narrator.tent.records import Reading, now
 from grow_narrator.tent.shadow import likeliest_classes
 from grow_narrator.tent.sources.folder import in_time_order
-from grow_narrator.tent.sources.frames import framed
+from grow_narrator.tent.sources.frames import decode_view
 from grow_narrator.tent.store.frames import KEPT_SIDE, as_jpeg
 from grow_narrator.tent.store.history import History
 from grow_narrator.verdicts.region import Region
@@ -74,8 +74,8 @@ class Pictures:
         if settings.is_polled:
             from grow_narrator.tent.sources.live import grab
 
-            return framed(grab(settings), settings)
+            return decode_view(grab(settings), settings)
         folder = Path(settings.source)
         if not (files := in_time_order(photos_under(folder)[-20:], folder)):
             raise CameraError("That is no folder of photos", "Give one, an http:// or rtsp:// address, or /dev/videoN.")
-        return framed(files[-1].read(), settings)
+        return decode_view(files[-1].read(), settings)

@@ -8,7 +8,7 @@ from grow_narrator.host.photo_files import photos_under
 from grow_narrator.tent.cameras import ARCHIVE
 from grow_narrator.tent.records import Reading
 from grow_narrator.tent.sources.folder import FrameFile, in_time_order, own_pictures
-from grow_narrator.tent.sources.frames import framed
+from grow_narrator.tent.sources.frames import decode_view
 from grow_narrator.tent.tent import Tent
 
 _ANOTHER_NAME = "Replay it under another --camera name."
@@ -44,7 +44,7 @@ class Replay:
         is_older = frame.time.timestamp() < (self.camera.state.last_taken or 0)
         if is_older and not history.readings.with_identity(frame.identity(self.camera.id)):
             # A damaged file was never stored, so decode it to report the damage instead.
-            framed(frame, self.camera.settings)
+            decode_view(frame, self.camera.settings)
             raise InputError(f"{file.path} is older than this camera's latest frame", _ANOTHER_NAME)
         return self._tent.intake.ingest(self.camera, frame)
 
@@ -54,5 +54,5 @@ class Replay:
         if until and not self.camera.state.replayed_until:
             with self._tent.history.transaction():
                 self._tent.monitor.confirm(self.camera.id)
-                with self._tent.history.changing(self.camera.id) as camera:
+                with self._tent.history.editing_camera(self.camera.id) as camera:
                     camera.state.replayed_until = str(until)

@@ -14,7 +14,7 @@ from grow_narrator.tent.store.reviews import BeforeReview, ReviewCandidate
 from grow_narrator.vision.camera.adjustments import Levels, learn
 from grow_narrator.vision.camera.gate import EVIDENCE_SIZE, HealthGate
 
-CONSIDERED = 500
+MAX_QUEUE_CANDIDATES = 500
 """How many of the latest episodes are ranked for the queue."""
 CALM_FRAMES = 300
 """How many of the latest healthy frames are used, beside the answers, to adjust a gate."""
@@ -35,7 +35,7 @@ class Reviews:
 
     def queue(self, camera_id: int | None = None, limit: int = 20) -> list[Episode]:
         """Unanswered episodes, most informative first. Open ones go ahead, since they need the grower now."""
-        candidates = self._store.candidates(camera_id, CONSIDERED)
+        candidates = self._store.candidates(camera_id, MAX_QUEUE_CANDIDATES)
         waiting = [one for one in candidates if not one.is_answered]
         answered = [one for one in candidates if one.is_answered]
         # An episode that barely passed the threshold is the one that the gate is least sure of.
@@ -45,7 +45,7 @@ class Reviews:
         return [self._episodes.get(waiting[index].episode_id) for index in order[:limit]]
 
     def answer(self, episode_id: int, answer: Answer) -> ReviewOutcome:
-        with self._history.changing(self._episodes.get(episode_id).camera_id) as camera:
+        with self._history.editing_camera(self._episodes.get(episode_id).camera_id) as camera:
             episode = self._episodes.get(episode_id)
             if episode.kind == "fault":
                 raise InputError(f"Episode {episode_id} is a camera fault", "Only a change in the plants is reviewed.")
@@ -70,12 +70,12 @@ class Reviews:
             episode, before = self._episodes.get(review.episode_id), review.before
             self._store.delete(review)
             self._history.events.announce("review", episode.camera_id)
-            with self._history.changing(episode.camera_id) as camera:
+            with self._history.editing_camera(episode.camera_id) as camera:
                 gate = self._history.gates.load(camera.id)
                 if gate.baseline and _baseline_id(gate) == before.baseline:
                     gate.adjustments, gate.trends.excused = before.adjustments, before.excused
                     gate.trends.settle(gate.adjustments, reopening=before.was_open)
-                    if before.was_open and gate.trends.changes and not self._episodes.open_one(camera.id, "plant"):
+                    if before.was_open and gate.trends.changes and not self._episodes.find_open(camera.id, "plant"):
                         self._episodes.reopen(episode.id)
                     self._monitor.restate(camera, gate, "review undone")
             return self._episodes.get(episode.id)

@@ -37,13 +37,13 @@ def shadow_report(history: History) -> dict[str, dict[str, dict[str, int]]]:
         else:
             tally["unsure"] += 1
 
-    for cause in history.examples.shadow_beside_causes():
+    for cause in history.examples.shadow_scores_for_causes():
         choice = shadow_choice(cause.scores)
         count(cause.crop, "confirmed causes", choice, choice == cause.label)
-    for walk in history.examples.shadow_beside_walk_throughs():
+    for walk in history.examples.shadow_scores_for_walk_throughs():
         choice = shadow_choice(walk.scores)
         count(walk.crop, "walk-throughs", choice, agrees(choice, walk.label, history.catalogue))
-    for frame in history.examples.shadow_beside_frames():
+    for frame in history.examples.shadow_scores_for_frames():
         choice, is_well = shadow_choice(frame.scores), frame.label
         count(frame.crop, f"frames called {'well' if is_well else 'a problem'}", choice, (choice == HEALTHY) == is_well)
     return dict(tallies)

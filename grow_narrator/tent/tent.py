@@ -16,7 +16,7 @@ from grow_narrator.tent.narrations import Narrations
 from grow_narrator.tent.pictures import Pictures
 from grow_narrator.tent.records import CameraStatus, Reading, now
 from grow_narrator.tent.review import Reviews
-from grow_narrator.tent.standing import status_of
+from grow_narrator.tent.status import status_of
 from grow_narrator.tent.store.history import History
 from grow_narrator.tent.walk_throughs import WalkThroughs
 from grow_narrator.verdicts.steps import ChainStep, steps_of
@@ -54,7 +54,7 @@ class Tent:
 
     def change_camera(self, which: int | str, **changes: Any) -> Camera:
         """Change a camera's settings. A new rotation or region is a new view, so the baseline is learned again."""
-        with self.history.changing(self.history.cameras.get(which).id) as camera:
+        with self.history.editing_camera(self.history.cameras.get(which).id) as camera:
             old = camera.settings
             camera.settings = CameraSettings.parse(**dict(old) | changes)
             if camera.settings.source != old.source:
@@ -92,7 +92,7 @@ class Tent:
         """Hold the camera's alerts back, to be sent when the snooze ends. Zero hours ends a snooze now."""
         if not 0 <= hours <= LONGEST_SNOOZE_HOURS:
             raise InputError(f"A snooze lasts from 0 to {LONGEST_SNOOZE_HOURS} hours", "Choose a shorter one.")
-        with self.history.changing(self.history.cameras.get(which).id) as camera:
+        with self.history.editing_camera(self.history.cameras.get(which).id) as camera:
             camera.state.snoozed = (time.time(), time.time() + hours * 3600) if hours else None
             self.history.events.announce("camera", camera.id)
         return self.status(which)

@@ -13,7 +13,7 @@ from grow_narrator.narrator.guided.forks import Fork, ForkFinder
 from grow_narrator.narrator.guided.guessing import AVERAGE_LOGITS_FILE, fork_key
 
 CASES = 3000
-ENOUGH = 24
+SAMPLES_PER_FORK = 24
 """The samples wanted for each fork. A case is run only if one of its forks has fewer than this."""
 
 
@@ -31,7 +31,7 @@ def main() -> None:
     for case in seeded_cases(narrator.catalogue, CASES):
         brief = case.brief(narrator)
         path = random_path(ForkFinder(model.grammar_tokeniser, brief), chance)
-        if any(len(seen[fork_key(fork)]) < ENOUGH for fork in path):
+        if any(len(seen[fork_key(fork)]) < SAMPLES_PER_FORK for fork in path):
             prompt = model.chat_tokens(guided_prompt(brief), reply_start=brief.opening)
             rows = model.logits_after(prompt + path[-1].written, [len(prompt) + len(fork.written) for fork in path])
             for fork, row in zip(path, rows, strict=True):

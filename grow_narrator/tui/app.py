@@ -18,7 +18,7 @@ from grow_narrator.tui.connected_app import ConnectedApp
 from grow_narrator.tui.picture import pixel_widget
 from grow_narrator.tui.screens.base import Page
 from grow_narrator.tui.screens.overview import Overview
-from grow_narrator.tui.screens.subject import SubjectPage
+from grow_narrator.tui.screens.subject import CameraOrPhotoPage
 from grow_narrator.tui.wording import TuiError
 
 if TYPE_CHECKING:
@@ -105,8 +105,8 @@ class NarratorApp(ConnectedApp):
         for name, (_, _, title) in _SCREENS.items():
             yield SystemCommand(title, "", partial(self.action_show, name))
         yield SystemCommand("Ask about all cameras", "", self.action_ask_all)
-        if isinstance(screen, SubjectPage):
-            for binding in SubjectPage.BINDINGS:
+        if isinstance(screen, CameraOrPhotoPage):
+            for binding in CameraOrPhotoPage.BINDINGS:
                 if isinstance(binding, Binding) and screen.check_action(binding.action, ()):
                     yield SystemCommand(
                         binding.description, binding.tooltip, partial(screen.run_action, binding.action)
@@ -116,7 +116,7 @@ class NarratorApp(ConnectedApp):
         yield from super().get_system_commands(screen)
 
     async def _watch_models(self, client: "Client") -> None:
-        with suppress(TuiError):  # An unreachable server is reported through `self.trouble`.
+        with suppress(TuiError):  # An unreachable server is reported through `self.connection_error`.
             while True:
                 models = (await client.get("/health"))["models"]
                 self.overview.show_models(models)

@@ -23,7 +23,7 @@ class ConnectedApp(App[None]):
         super().__init__()
         self.cameras: list[Json] | None = None
         self.to_review = 0
-        self.trouble: str | None = None
+        self.connection_error: str | None = None
         """Why what is on screen may be out of date."""
         self.watch_troubles: list[str] = []
         """What keeps cameras unwatched or alerts undelivered."""
@@ -62,7 +62,7 @@ class ConnectedApp(App[None]):
     async def client(self) -> "Client":
         await self._tried.wait()
         if not (self._client and self.labels):
-            raise TuiError(self.trouble)
+            raise TuiError(self.connection_error)
         return self._client
 
     def tell(self, message: str, severity: SeverityLevel = "information") -> None:
@@ -102,12 +102,12 @@ class ConnectedApp(App[None]):
                 client = await self.client()
                 self.cameras, self.to_review = await client.get("cameras"), len(await client.get("review"))
                 troubles = [one["message"] for one in (await client.get("/health"))["troubles"]]
-                known, self.watch_troubles, self.trouble = self.watch_troubles, troubles, None
+                known, self.watch_troubles, self.connection_error = self.watch_troubles, troubles, None
                 self.cameras_changed(set(troubles) - set(known))
             except TuiError as error:
                 self._lost(error)
             await asyncio.sleep(0.3)
 
     def _lost(self, error: TuiError) -> None:
-        self.trouble = str(error)
+        self.connection_error = str(error)
         self.cameras_changed(set())

@@ -61,7 +61,7 @@ class Ladder(BaseModel):
         }
         return self.model_copy(update=changes[lean])
 
-    def climb(self, scores: Mapping[str, float], catalogue: Catalogue) -> dict[str, Any]:
+    def verdict_fields(self, scores: Mapping[str, float], catalogue: Catalogue) -> dict[str, Any]:
         """The fields of the most specific verdict that these probabilities support."""
         # Independent per-class scores can sum to over 1, and are scaled down. A top-k list is not scaled up.
         total = max(sum(scores.values()), 1)

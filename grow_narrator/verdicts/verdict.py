@@ -194,7 +194,7 @@ class Verdict(BaseModel):
             shares[key] = shares.get(key, 0) + float(score)
         if not shares:
             raise VerdictError("Invalid scores: there are none", "Give a probability for each class.")
-        return cls.parse((ladder or Ladder()).climb(shares, catalogue) | fields, catalogue)
+        return cls.parse((ladder or Ladder()).verdict_fields(shares, catalogue) | fields, catalogue)
 
     @classmethod
     def json_schema(cls) -> dict[str, Any]:

@@ -17,7 +17,7 @@ TOKEN_SHAPE = ((SIDE // PATCH) ** 2 + 1, WIDTH * len(LAYERS))
 LAST_LAYER = slice(-WIDTH, None)
 NAME = f"dinov2-small-{SIDE}-layers-{'-'.join(map(str, LAYERS))}"
 """Each pack records this name, since a head works only on the features that it was trained on."""
-_SEAL_BYTES = 10
+_CHECKSUM_BYTES = 10
 
 
 def backbone_file(again: bool = False) -> Path:
@@ -27,16 +27,16 @@ def backbone_file(again: bool = False) -> Path:
         from grow_narrator.vision.dinov2_graph import build_graph
 
         graph = build_graph(read_hub_file(REPOSITORY, "model.safetensors", load_file), SIDE, LAYERS).SerializeToString()
-        scratch.write_bytes(graph + _seal(graph))
+        scratch.write_bytes(graph + _checksum_field(graph))
 
     return prepared_once(model_path(f"{NAME}.onnx"), convert, again)
 
 
 def backbone_recipe() -> Recipe:
-    return loaded_or_remade(_sound_recipe)
+    return loaded_or_remade(_verified_recipe)
 
 
-def _sound_recipe(again: bool) -> Recipe:
+def _verified_recipe(again: bool) -> Recipe:
     """The backbone's recipe, once its file has passed its checksum.
 
     A worn memory card can corrupt the weights and leave a file that still loads, but gives wrong verdicts.
@@ -44,7 +44,7 @@ def _sound_recipe(again: bool) -> Recipe:
     path = backbone_file(again)
     try:
         with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
-            is_sound = content[-_SEAL_BYTES:] == _seal(memoryview(content)[:-_SEAL_BYTES])
+            is_sound = content[-_CHECKSUM_BYTES:] == _checksum_field(memoryview(content)[:-_CHECKSUM_BYTES])
     except (OSError, ValueError):
         is_sound = False
     if not is_sound:
@@ -52,7 +52,7 @@ def _sound_recipe(again: bool) -> Recipe:
     return Recipe(NAME, path)
 
 
-def _seal(graph: bytes | memoryview) -> bytes:
+def _checksum_field(graph: bytes | memoryview) -> bytes:
     """A checksum in the form of the model's doc_string field, so that the file stays plain ONNX."""
     return b"\x32\x08%08x" % zlib.crc32(graph)
 

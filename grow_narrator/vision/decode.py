@@ -137,7 +137,7 @@ def _opaque_eight_bit(image: Image.Image) -> Image.Image:
     if image.has_transparency_data:
         # Blending would wash out the colour that diagnosis relies on, so only near-invisible pixels turn white.
         image = image if image.mode == "RGBA" else image.convert("RGBA")
-        invisible = image.getchannel("A").point(lambda alpha: 255 * (alpha <= 32))
+        invisible = image.getchannel("A").point(lambda alpha: 255 if alpha <= 32 else 0)
         image = image.convert("RGB")
         image.paste("white", mask=invisible)
     return image if image.mode in ("RGB", "CMYK") else image.convert("RGB")

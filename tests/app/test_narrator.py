@@ -29,10 +29,16 @@ def test_a_bad_setting_names_its_cause(home, text, message):
         Narrator()
 
 
-def test_the_store_answers_without_loading_a_model(blight):
-    first, second = Narrator().narrate(blight), Narrator()
-    second.language_model.llama = None
-    again = second.narrate(blight)
+def test_the_store_answers_without_loading_a_model(blight, monkeypatch):
+    def tripwire(*_, **__):
+        raise AssertionError("a model was loaded")
+
+    first = Narrator().narrate(blight)
+    with monkeypatch.context() as patch:
+        patch.setattr("llama_cpp.Llama", tripwire)
+        again = Narrator().narrate(blight)
+        with pytest.raises(AssertionError, match="a model was loaded"):
+            Narrator(cache=False).narrate(blight)
     assert (first.cached, again.cached, again.mode, again.text) == (False, True, "guided", first.text)
     assert not Narrator(cache=False).narrate(blight).cached
     assert not Narrator(tone="brief").narrate(blight).cached

@@ -128,3 +128,13 @@ def test_a_backup_replaces_only_a_backup_and_follows_links(backup, home, tmp_pat
     with zipfile.ZipFile(home / "inside.zip") as archive:
         names = set(archive.namelist()) - {"grow-narrator-backup.json"}
     assert names == {"settings.toml", "packs/okra/catalogue.toml", "history.sqlite"}
+
+
+@pytest.mark.parametrize("left", ["history.sqlite.damaged", "frames/00000/7.jpg"])
+def test_restore_keeps_what_is_left_of_a_history_that_was_moved_aside(backup, tmp_path, cli, left):
+    other = tmp_path / "other"
+    (other / left).parent.mkdir(parents=True)
+    (other / left).write_text("the only copy")
+    assert "--replace" in cli("restore", backup, NARRATOR_HOME=str(other)).stderr
+    assert cli("restore", backup, "--replace", NARRATOR_HOME=str(other)).returncode == 0
+    assert [path.read_text() for path in other.glob(f"before-restore-*/{left}")] == ["the only copy"]

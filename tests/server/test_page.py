@@ -65,6 +65,8 @@ def test_from_upload_to_answer(open_page, shared_server, blighted_leaf):
     expect(page.locator(".asked")).to_have_text("<img src=x onerror=alert(1)> Could it be thrips?")
     assert "thrips" not in page.locator(".answer").inner_text()
     look(page, "chat")
+    page.get_by_role("button", name="What should I do?").click()
+    expect(page.locator(".answer").last).to_contain_text("foliage dry")
 
 
 @pytest.mark.parametrize(("width", "scheme"), [(390, "dark"), (1200, "light")])
@@ -74,6 +76,10 @@ def test_cameras_walk_through_and_review(open_page, wilting_home, start_server, 
     expect(page.locator(".camera h3")).to_have_text(["<b>Tent</b> [/red]", "Bud Rot Betty"])
     expect(page.locator(".camera").first.locator("img")).to_have_count(2)
     look(page, "cameras")
+    page.get_by_text("Notes and snooze").last.click()
+    page.get_by_role("button", name="I flipped to flower").click()
+    expect(page.locator("#toast")).to_have_text("Noted.")
+    assert wilting_home.tent.status("Bud Rot Betty").stage == "flower"
     page.get_by_role("button", name="Find the cause").click()
     look(page, "walk")
     for answer in ("Limp or drooping leaves", "Nothing", "Light and dry", "No"):
@@ -105,7 +111,20 @@ def test_adding_a_camera_takes_the_key_from_the_link_or_asks_for_it(open_page, s
             page.keyboard.press("Enter")
         expect(page.get_by_role("article", name=name)).to_be_visible()
         assert server.key not in page.url
-    expect(open_page(f"{server.url}/docs").get_by_text("POST /api/v1/photos")).to_be_visible()
+
+
+def test_the_apis_page_lists_the_routes_and_calls_one_with_the_key(open_page, start_server):
+    server = start_server("--mode", "plain", NARRATOR_REQUIRE_KEY="true")
+    page = open_page(f"{server.url}/docs", 1200)
+    expect(page.locator(".opblock-post [data-path='/api/v1/photos']")).to_be_visible()
+    page.get_by_role("button", name="Authorize", exact=True).click()
+    page.locator(".modal-ux input").fill(server.key)
+    page.keyboard.press("Enter")
+    page.locator(".modal-ux .btn-done").click()
+    page.locator("[data-path='/api/v1/labels']").click()
+    page.get_by_role("button", name="Try it out").click()
+    page.get_by_role("button", name="Execute").click()
+    expect(page.locator(".live-responses-table")).to_contain_text("I flipped to flower")
 
 
 def test_trouble_with_a_channel_shows_and_a_long_emergency_is_heard(open_page, start_server, serve, blight):

@@ -2,8 +2,10 @@ import json
 import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 
 import pytest
+from httpx_sse import connect_sse
 from starlette.datastructures import Headers
 
 from grow_narrator.evals.scenes import scene_jpeg
@@ -232,3 +234,28 @@ def test_a_client_that_leaves_frees_the_model(start_server, serve, eventually):
             assert "text" in json.loads(next(lines))
             eventually(lambda count=count: len(started) == count)
         eventually(lambda count=count: len(ended) == count and server.http.get("/health").json()["queued"] == 0)
+
+
+def test_the_api_serves_every_label_and_rule_that_a_screen_needs(wilting_home, start_server, blight):
+    http = start_server("--mode", "plain").http
+    posted = http.post("/api/v1/verdicts", json=blight | {"camera": "Row"}).json()
+    fields = ("sign", "is_flagged", "is_settled", "is_live", "has_own_gate", "recently_flagged")
+    assert {one["id"]: [one[field] for field in fields] for one in http.get("/api/v1/cameras").json()} == {
+        1: ["▲", True, False, True, True, 4],
+        2: ["✓", False, True, True, True, 0],
+        3: ["●", True, True, False, False, 1],
+    }
+    assert "FLAGGED" in http.get("/api/v1/cameras/1/steps").json()[2]["outcome"]
+    assert http.get(f"/api/v1/readings/{posted['id']}/steps").json()[-1]["name"] == "Specialist"
+    labels = http.get("/api/v1/labels").json()
+    for note in labels["notes"]:
+        assert http.post("/api/v1/cameras/2/notes", json={"note": note["id"]}).status_code == 200
+    assert "What should I do?" in labels["suggested_questions"] and labels["snooze_hours"] == 12
+
+
+def test_a_stream_of_events_starts_with_a_ping_and_can_be_resumed(start_server, blight):
+    http = start_server("--mode", "plain").http
+    http.post("/api/v1/verdicts", json=blight)
+    with connect_sse(http, "GET", "/api/v1/events", headers={"Last-Event-ID": "1"}) as stream:
+        ping, event = islice(stream.iter_sse(), 2)
+    assert (ping.data, event.id, event.event, event.json()["reading_id"]) == ("", "2", "narration", 1)

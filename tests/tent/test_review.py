@@ -14,35 +14,35 @@ def episode(rig, frames=8, **scene):
     return rig.tent.history.episodes.latest(rig.camera.id)[0].id
 
 
-def test_fine_quiets_this_look_but_not_a_worse_one(rig, tent):
-    outcome = tent.reviews.answer(episode(rig.confirmed(), droop=0.75), "fine")
+def test_fine_quiets_this_look_but_not_a_worse_one(watched, tent):
+    outcome = tent.reviews.answer(episode(watched, droop=0.75), "fine")
     assert outcome.gate_updated and outcome.episode.closed and not tent.reviews.queue()
-    rig.feed(6, droop=0.75)
-    assert (rig.verdict.status, rig.alerts) == ("healthy", ["opened"])
-    rig.feed(6, droop=1)
-    assert rig.alerts.count("opened") == 2
+    watched.feed(6, droop=0.75)
+    assert (watched.verdict.status, watched.alerts) == ("healthy", ["opened"])
+    watched.feed(6, droop=1)
+    assert watched.alerts.count("opened") == 2
 
 
-def test_undo_puts_back_the_gate_the_episode_and_the_queue(rig, tent):
-    first = episode(rig.confirmed(), droop=0.75)
-    before = gate_of(rig)
+def test_undo_puts_back_the_gate_the_episode_and_the_queue(watched, tent):
+    first = episode(watched, droop=0.75)
+    before = gate_of(watched)
     tent.reviews.answer(first, "fine")
     undone = tent.reviews.undo()
-    assert (undone.answer, undone.closed, gate_of(rig)) == (None, None, before)
+    assert (undone.answer, undone.closed, gate_of(watched)) == (None, None, before)
     assert [one.id for one in tent.reviews.queue()] == [first]
-    rig.feed(2, droop=0.75)
-    assert rig.alerts == ["opened"]
+    watched.feed(2, droop=0.75)
+    assert watched.alerts == ["opened"]
     with pytest.raises(InputError, match="no answer to undo"):
         tent.reviews.undo()
 
 
-def test_an_answer_that_would_hide_a_marked_problem_changes_nothing(rig, tent):
-    tent.reviews.answer(episode(rig.confirmed(), 10, droop=0.8), "problem")
-    rig.feed(8, every=4)
-    second = episode(rig, 10, droop=0.85)
-    before = gate_of(rig)
+def test_an_answer_that_would_hide_a_marked_problem_changes_nothing(watched, tent):
+    tent.reviews.answer(episode(watched, 10, droop=0.8), "problem")
+    watched.feed(8, every=4)
+    second = episode(watched, 10, droop=0.85)
+    before = gate_of(watched)
     outcome = tent.reviews.answer(second, "fine")
-    assert (outcome.episode.answer, outcome.gate_updated, gate_of(rig)) == ("fine", False, before)
+    assert (outcome.episode.answer, outcome.gate_updated, gate_of(watched)) == ("fine", False, before)
     assert "held-out" in outcome.message
 
 

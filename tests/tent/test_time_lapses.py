@@ -56,7 +56,9 @@ def under(light):
 def test_hemp_is_quiet_while_it_grows_and_alerts_when_it_wilts(replay, photos, plant, until):
     readings, alerts = replay(photos / f"timelapse_hemp_{plant}", until)
     print(plant, until, alerts)
-    assert all(day >= "2025-01-02" for _, day in alerts)
+    growing = [one.verdict.status for one in readings if until < str(one.time.date()) < "2025-01-02"]
+    assert growing.count("healthy") >= 0.85 * len(growing) > 30
+    assert [day for _, day in alerts if day < "2025-01-02"] == []
     if plant == "c3":
         assert [kind for kind, _ in alerts] == ["opened"]
         assert alerts[0][1] <= "2025-01-09"

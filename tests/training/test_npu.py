@@ -53,6 +53,7 @@ def real_toolkit():
 
 
 @pytest.mark.slow
+@pytest.mark.timeout(1500)  # The first run installs the toolkit.
 def test_the_real_toolkit_converts_the_backbone_and_its_simulator_agrees(
     real_toolkit, own_models, narrator, slice_of_photos
 ):
@@ -63,6 +64,7 @@ def test_the_real_toolkit_converts_the_backbone_and_its_simulator_agrees(
 
 
 @pytest.mark.slow
+@pytest.mark.timeout(1500)  # The first run installs the toolkit.
 def test_the_real_toolkit_converts_an_imported_channels_last_classifier(
     pack_manager, real_toolkit, own_models, tmp_path, slice_of_photos
 ):

@@ -204,7 +204,7 @@ async def test_faults_give_messages(wilting_home, start_server, home, tmp_path):
         await pilot.press("escape")
         await asyncio.to_thread(server.stop)
         await until(pilot, "OUT OF DATE")
-        await until(pilot, lambda: app.trouble is None)
+        await until(pilot, lambda: app.connection_error is None)
 
 
 @in_a_loop

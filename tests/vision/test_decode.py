@@ -163,7 +163,7 @@ def test_48_megapixels_take_bounded_memory_whole_or_in_part(tmp_path, kind, most
     blotches((8000, 6000)).save(tmp_path / "photo", kind, **options)
     program = (
         "import sys; from grow_narrator.vision.decode import Region, decode, decode_part\n"
-        "from grow_narrator.host.memory import give_back_freed_memory; give_back_freed_memory()\n"
+        "from grow_narrator.host.background import give_back_freed_memory; give_back_freed_memory()\n"
         "import os; from grow_narrator.bench.timing import peak_resident_mb\n"
         "peak = lambda: peak_resident_mb(os.getpid())\n"
         "before = peak(); decode(sys.argv[1]); decode_part(sys.argv[1], 720, Region.from_text('0,0,0.1,0.1'))\n"

@@ -26,7 +26,7 @@ def against_random_walks(run: SuiteRun, narrator: Narrator, judge_model: str) ->
     chance, walks = random.Random(0), []
     for one in run.results:
         brief = one.case.brief(narrator)
-        walks.append(brief.around(brief.body.sample(chance)))
+        walks.append(brief.full_text(brief.body.sample(chance)))
     figures = {}
     for name, texts in (("model", [one.narration.text for one in run.results]), ("random_walk", walks)):
         figures[f"perplexity_{name}"] = round(float(np.exp(statistics.mean(map(log_perplexity, texts)))), 2)

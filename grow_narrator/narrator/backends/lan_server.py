@@ -14,6 +14,8 @@ from grow_narrator.host.network import connection_failure, require_lan, trusting
 from grow_narrator.narrator.backends.interface import Deadline, Message
 
 MAX_REPLY_BYTES = 1_000_000
+_POLL_SECONDS = 0.2
+"""How soon a request that nobody waits for is given up, while the server is silent."""
 _NEXT_STEP = "Check server_url and model, and that the server is running."
 
 
@@ -39,7 +41,7 @@ class LanServer:
         try:
             while True:
                 try:
-                    piece = pieces.get(timeout=deadline.remaining())
+                    piece = pieces.get(timeout=min(deadline.remaining(), _POLL_SECONDS))
                 except queue.Empty:
                     continue
                 if piece is None:

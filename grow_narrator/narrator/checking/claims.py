@@ -77,18 +77,18 @@ class ClaimRules:
         marked = with_placeholders(sentence)
         verdict = allowed.verdict
         findings: list[tuple[Rule, str | None]] = [
-            self._wrong_mood(marked, allowed),
+            self._false_all_clear_or_alarm(marked, allowed),
             ("too_sure", self._overstatement(sentence, marked, allowed)),
             ("denied", self._denial(sentence, marked, allowed)),
-            ("takes_sides", self._claims("takes_sides", marked) if allowed.asked_about_another else None),
+            ("takes_sides", self._unnegated_match("takes_sides", marked) if allowed.asked_about_another else None),
             ("signs_as_seen", self._sign_stated_as_seen(marked, allowed)),
             ("unchecked_destruction", self._unchecked_destruction(marked, earlier)),
             ("dose", self.has("dose", sentence.text)),
             (
                 "pesticide",
-                self.has("pesticide", sentence.text) or self._claims("pesticide_kind", marked, "negation"),
+                self.has("pesticide", sentence.text) or self._unnegated_match("pesticide_kind", marked, "negation"),
             ),
-            ("safety", self._claims("safety", marked)),
+            ("safety", self._unnegated_match("safety", marked)),
             ("invented_detail", self._invented_detail(marked, allowed)),
             ("wrong_crop", self._wrong_crop(marked, verdict)),
         ]
@@ -96,14 +96,16 @@ class ClaimRules:
         for number in invented_numbers(marked, verdict, allowed.source, allowed.urgencies, len(allowed.conditions)):
             yield Violation("invented_number", f'"{number}"')
 
-    def _wrong_mood(self, marked: str, allowed: AllowedClaims) -> tuple[Rule, str | None]:
+    def _false_all_clear_or_alarm(self, marked: str, allowed: AllowedClaims) -> tuple[Rule, str | None]:
         if allowed.verdict.status != "healthy":
-            return "false_all_clear", self._claims("all_clear", marked)
+            return "false_all_clear", self._unnegated_match("all_clear", marked)
         if allowed.asked_about_another or allowed.asked_about_a_sign:
-            return "false_all_clear", self._claims("all_clear", marked) or self._claims("no_change", marked)
-        return "false_alarm", self._claims("alarm", marked)
+            return "false_all_clear", self._unnegated_match("all_clear", marked) or self._unnegated_match(
+                "no_change", marked
+            )
+        return "false_alarm", self._unnegated_match("alarm", marked)
 
-    def _claims(self, pattern: str, text: str, guard: str = "guard") -> str | None:
+    def _unnegated_match(self, pattern: str, text: str, guard: str = "guard") -> str | None:
         """The first match that is not negated or made conditional within its own clause."""
         for match in self._patterns[pattern].regex.finditer(text):
             before = text[: match.start()]
@@ -112,21 +114,27 @@ class ClaimRules:
         return None
 
     def _overstatement(self, sentence: Sentence, marked: str, allowed: AllowedClaims) -> str | None:
-        if words := self._claims(
+        if words := self._unnegated_match(
             "certain", re.sub(r"\bto (?:know|tell|be sure|find out) for (?:sure|certain)", "to know", marked)
         ):
             return words
         if "@" not in marked or not allowed.conditions:
             return None
         confidence = allowed.verdict.confidence
-        if (confidence or 0) < NEAR_CERTAIN_FROM and (words := self._claims("near_certain", marked)):
+        if (confidence or 0) < NEAR_CERTAIN_FROM and (words := self._unnegated_match("near_certain", marked)):
             return words
-        if confidence is not None and confidence < PROBABLE_FROM and (words := self._claims("probable", marked)):
+        if (
+            confidence is not None
+            and confidence < PROBABLE_FROM
+            and (words := self._unnegated_match("probable", marked))
+        ):
             return words
         if allowed.is_undecided:
             named = {name for mention in sentence.mentions for name in mention.meaning.names}
             singles_out = not named.issuperset(allowed.conditions) and not self.has("general", marked)
-            if words := self._claims("favoured", marked) or (self._claims("probable", marked) if singles_out else None):
+            if words := self._unnegated_match("favoured", marked) or (
+                self._unnegated_match("probable", marked) if singles_out else None
+            ):
                 return words
         elif (confidence or 0) >= FLAT_STATEMENT_FROM:
             return None
@@ -134,14 +142,14 @@ class ClaimRules:
             if (
                 not self.has("hedge", statement)
                 and not self.has("background", statement)
-                and (words := self._claims("asserted", statement))
+                and (words := self._unnegated_match("asserted", statement))
             ):
                 return words.replace("@", "…") + " with no hedge"
         return None
 
     def _denial(self, sentence: Sentence, marked: str, allowed: AllowedClaims) -> str | None:
         own = any(mention.meaning.allowed_by.intersection(allowed.conditions) for mention in sentence.mentions)
-        words = self._claims("denied", marked) if own else None
+        words = self._unnegated_match("denied", marked) if own else None
         return words and words.replace("@", "…")
 
     def _sign_stated_as_seen(self, marked: str, allowed: AllowedClaims) -> str | None:
@@ -158,7 +166,7 @@ class ClaimRules:
             before = marked[: symptom.start()]
             clause = _CLAUSE_START.split(before)[-1]
             seen = (
-                self._claims("seen", clause)
+                self._unnegated_match("seen", clause)
                 and not self.has("general", clause)
                 and not re.search(r"\b(?:if|whether)\b", before)
             )
@@ -167,7 +175,7 @@ class ClaimRules:
         return None
 
     def _unchecked_destruction(self, marked: str, earlier: str) -> str | None:
-        words = self._claims("destroy", marked, "negation")
+        words = self._unnegated_match("destroy", marked, "negation")
         if not words:
             return None
         before, _, after = marked.partition(words)

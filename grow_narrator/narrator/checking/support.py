@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
+
+import Stemmer
 
 from grow_narrator.narrator.checking.report import Violation
 from grow_narrator.narrator.checking.vocabulary import load_vocabulary
@@ -13,14 +15,16 @@ _NEGATION = re.compile(
     r"\b(?:not|cannot|no|never|nothing|neither|without|unable|avoid"
     r"|beyond|far from|hard to|unsure|unclear|miss\w*|slip)\b"
 )
-# How soon to act, and which sign goes with which condition, are not details.
+# A text must keep these parts of a fact whole: how soon to act, and the bracketed name that goes with each sign.
 _ESSENTIAL = re.compile(r"\btoday\b|\bweek\b|three days|\(.*?\)")
 _IF_CONFIRMED = re.compile(r"if that confirms it, (.*)")
 _CONDITIONAL = re.compile(r"\b(?:if|once|when)\b", re.IGNORECASE)
 
 
+@lru_cache(maxsize=20_000)
 def _stem(word: str) -> str:
-    return re.sub(r"(?<=\w{3})(?:ing|ed|ies|ied|es|s|ly|er|est|e|y)+$", "", word.removesuffix("'s"))[:7]
+    # A stemmer is not safe to share between threads, and a new one costs almost nothing.
+    return str(Stemmer.Stemmer("english", maxCacheSize=0).stemWord(word))
 
 
 @cache

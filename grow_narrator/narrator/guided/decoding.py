@@ -44,7 +44,7 @@ def guided_body(model: LlamaModel, brief: Brief, deadline: Deadline) -> GuidedBo
         ahead = _worth_feeding(finder, fork)
         rows = model.logits_after(prompt + ahead[-1][0].written, [len(prompt) + len(one.written) for one, _ in ahead])
         for (here, guessed), row in zip(ahead, rows, strict=True):
-            scores = row[here.options] + here.lean
+            scores = row[here.options] + here.logit_bias
             if not np.isfinite(scores).all():
                 raise DamagedModelError("The model's output is not a number", "Replace the model file.")
             choices.append(len(tokeniser.decode_str(here.written)))

@@ -26,7 +26,7 @@ class Fork:
     options: list[int]
     words: list[str]
     """The options as text."""
-    lean: NDArray[np.float64]
+    logit_bias: NDArray[np.float64]
     """A bias added to each option's logit: a penalty for repeats, and noise that makes the best score a sample."""
 
 
@@ -39,7 +39,7 @@ class ForkFinder:
         chance = random.Random(brief.seed)
         # Words that every rendering holds count as used, even before they come.
         self._fixed = set.intersection(
-            *(set(content_words(brief.around(brief.body.sample(chance)))) for _ in range(12))
+            *(set(content_words(brief.full_text(brief.body.sample(chance)))) for _ in range(12))
         )
         grammar = LLMatcher.grammar_from_lark(brief.body.to_lark(lead=" "))
         self.start = self._to_next_fork(LLMatcher(tokeniser, grammar, log_level=0), [])

@@ -26,6 +26,6 @@ def average_logits() -> dict[str, dict[str, float]]:
 def guess(fork: Fork) -> tuple[int, float]:
     """The option that the model will probably take, and the chance that it does."""
     average = average_logits().get(fork_key(fork), {})
-    scores = fork.lean + [average.get(word, 0) for word in fork.words]
+    scores = fork.logit_bias + [average.get(word, 0) for word in fork.words]
     second, first = sorted(scores)[-2:]
     return int(scores.argmax()), 1 / (1 + math.exp((second - first) / (SPREAD if average else UNKNOWN_SPREAD)))

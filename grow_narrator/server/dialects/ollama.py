@@ -39,17 +39,17 @@ class OllamaMessage(BaseModel):
     images: list[str] | None = None
 
 
-class _Wishes(BaseModel):
+class _RequestOptions(BaseModel):
     stream: bool | None = None
     format: str | dict[str, Any] | None = None
     keep_alive: float | str | None = None
 
 
-class ChatRequest(_Wishes):
+class ChatRequest(_RequestOptions):
     messages: list[OllamaMessage] | None = None
 
 
-class GenerateRequest(_Wishes):
+class GenerateRequest(_RequestOptions):
     prompt: str | None = None
     images: list[str] | None = None
 
@@ -107,7 +107,7 @@ def _line(fields: dict[str, Any]) -> dict[str, Any]:
     return {"model": NAME, "created_at": datetime.now(UTC).isoformat().replace("+00:00", "Z"), "done": False} | fields
 
 
-def _loaded(request: _Wishes, wrap: Callable[[str], dict[str, Any]]) -> Response:
+def _loaded(request: _RequestOptions, wrap: Callable[[str], dict[str, Any]]) -> Response:
     """The reply to an empty request, which in Ollama's API means "load the model" or "unload it"."""
     return JSONResponse(
         _line(wrap("") | {"done": True, "done_reason": "unload" if request.keep_alive == 0 else "load"})
@@ -115,7 +115,7 @@ def _loaded(request: _Wishes, wrap: Callable[[str], dict[str, Any]]) -> Response
 
 
 async def _respond(
-    request: _Wishes, pieces: AsyncIterator[str], wrap: Callable[[str], dict[str, Any]], started: int
+    request: _RequestOptions, pieces: AsyncIterator[str], wrap: Callable[[str], dict[str, Any]], started: int
 ) -> Response:
     def ending(text: str) -> dict[str, Any]:
         elapsed = time.perf_counter_ns() - started

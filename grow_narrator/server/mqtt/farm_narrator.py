@@ -45,11 +45,11 @@ class FarmNarrator:
                 connection, message = self._inbox.get(timeout=0.5)
             except queue.Empty:
                 continue
-            sender, spare_id = message.topic.rpartition("/")[2], self._spare_id(message)
+            sender, fallback_id = message.topic.rpartition("/")[2], self._fallback_id(message)
             while not stop.is_set():
                 try:
                     if sender != self._own_device:  # This device's own verdicts are in its history already.
-                        reply = self._narrate(bytes(message.payload), sender, spare_id)
+                        reply = self._narrate(bytes(message.payload), sender, fallback_id)
                         # The verdict is already stored, so a refused reply must not hold up other devices.
                         with suppress(RefusedError):
                             self._broker.publish(f"{self._prefix}/narrations/{sender}", json.dumps(reply))
@@ -60,7 +60,7 @@ class FarmNarrator:
                     log.debug("A verdict is waiting. %s", error)
                     stop.wait(RETRY_SECONDS)
 
-    def _spare_id(self, message: MQTTMessage) -> str:
+    def _fallback_id(self, message: MQTTMessage) -> str:
         """A made-up id for a verdict that has no id or time of its own.
 
         A redelivery gets the same id: the broker marks it as a duplicate, and keeps its packet number.
@@ -72,7 +72,7 @@ class FarmNarrator:
                 self._made_up_ids.popitem(last=False)
         return self._made_up_ids[key]
 
-    def _narrate(self, payload: bytes, sender: str, spare_id: str) -> dict[str, Any]:
+    def _narrate(self, payload: bytes, sender: str, fallback_id: str) -> dict[str, Any]:
         try:
             verdict, message_id = open_envelope(payload, self._tent.history.catalogue)
             # The sender's name is put before the camera's, since two devices may each have a "Tent 1".
@@ -80,7 +80,7 @@ class FarmNarrator:
                 verdict.model_copy(update={"camera": f"{sender} {verdict.camera}"[:80]}) if verdict.camera else verdict
             )
             reading = self._tent.narrations.write_and_store(
-                self._tent.post_verdict(named, f"mqtt:{sender}", f"{sender}/{message_id or spare_id}")
+                self._tent.post_verdict(named, f"mqtt:{sender}", f"{sender}/{message_id or fallback_id}")
             )
         except InputError as error:
             log.warning("A verdict from MQTT was refused. %s", error)
@@ -93,4 +93,4 @@ class FarmNarrator:
             log.exception("A verdict from MQTT could not be handled")
             return {"source": sender, "error": "The narrator failed on this message. Its log has the details."}
         narration = reading.narration and reading.narration.to_json()
-        return {"source": sender, "id": message_id or spare_id, "verdict": verdict.to_json(), "narration": narration}
+        return {"source": sender, "id": message_id or fallback_id, "verdict": verdict.to_json(), "narration": narration}

@@ -34,7 +34,7 @@ class Courier:
         retry_at, wait, tried = 0.0, TICK_SECONDS, set[str]()
         while not stop.wait(TICK_SECONDS):
             # Back off after a failure, but try at once if the waiting alerts change, so a new one is not delayed.
-            if self.trouble and time.monotonic() < retry_at and self._owed_ids() == tried:
+            if self.trouble and time.monotonic() < retry_at and self._due_ids() == tried:
                 continue
             tried = set(self.deliver(stop))
             wait = min(2 * wait, LONGEST_WAIT_SECONDS) if self.trouble else TICK_SECONDS
@@ -44,13 +44,13 @@ class Courier:
         """Try each undelivered alert once, oldest first, and return the ids of those that are still undelivered."""
         waiting: list[Alert] = []
         cause, is_away = "", False
-        for alert in self._owed():
+        for alert in self._due():
             if is_away or (stop and stop.is_set()):
                 waiting.append(alert)
                 continue
             try:
                 self._send(self._notice(alert))
-                waiting = self._settle(alert, waiting)
+                waiting = self._mark_delivered(alert, waiting)
             except Exception as error:  # After any failure the alert stays queued, to be tried again.
                 waiting.append(alert)
                 cause = str(error) if isinstance(error, NarratorError) else f"It failed with {type(error).__name__}."
@@ -62,7 +62,7 @@ class Courier:
         self.trouble = trouble
         return [alert.id for alert in waiting]
 
-    def _settle(self, delivered: Alert, waiting: list[Alert]) -> list[Alert]:
+    def _mark_delivered(self, delivered: Alert, waiting: list[Alert]) -> list[Alert]:
         """Mark an alert as delivered, and return the alerts that are still waiting.
 
         An earlier all-clear from the same camera is dropped, since it would mislead if it arrived after this alarm.
@@ -70,14 +70,14 @@ class Courier:
         outdated = [
             one for one in waiting if one.camera_id == delivered.camera_id and one.kind == _OUTDATES.get(delivered.kind)
         ]
-        self._tent.history.alerts.strike_off([delivered, *outdated], self.name)
+        self._tent.history.alerts.remove_from_outbox([delivered, *outdated], self.name)
         return [one for one in waiting if one not in outdated]
 
-    def _owed(self) -> list[Alert]:
+    def _due(self) -> list[Alert]:
         return self._tent.history.alerts.due(self.name, time.time())
 
-    def _owed_ids(self) -> set[str]:
-        return {alert.id for alert in self._owed()}
+    def _due_ids(self) -> set[str]:
+        return {alert.id for alert in self._due()}
 
     def _notice(self, alert: Alert) -> Notice:
         """The alert with its text and picture. It does not wait for the language model, which may be busy or broken."""

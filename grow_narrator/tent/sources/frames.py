@@ -47,14 +47,14 @@ class Measured:
     runtime: str | None = None
 
 
-def framed(frame: Frame, settings: CameraSettings, short_side: int = KEPT_SIDE) -> Image.Image:
+def decode_view(frame: Frame, settings: CameraSettings, short_side: int = KEPT_SIDE) -> Image.Image:
     return decode_part(frame.content, short_side, settings.region, settings.rotation, frame.source)
 
 
 def measure_frame(frame: Frame, settings: CameraSettings, chain: PhotoChain) -> Measured:
-    if is_dark(framed(frame, settings, _GLANCE_SIDE)):
+    if is_dark(decode_view(frame, settings, _GLANCE_SIDE)):
         return Measured("too_dark")
-    picture = framed(frame, settings)
+    picture = decode_view(frame, settings)
     look = measure(picture, chain.backbone)
     try:
         shadow = chain.shadow(picture, settings.crop) if isinstance(look, Look) else None

@@ -55,10 +55,10 @@ class AlertStore:
         snoozed = {one.id for one in self._cameras.all() if one.state.is_snoozed(time)} if alerts else ()
         return [alert for alert in alerts if alert.camera_id not in snoozed]
 
-    def channels_owed(self) -> list[str]:
+    def channels_with_undelivered(self) -> list[str]:
         return [row[0] for row in self._database.all("SELECT DISTINCT channel FROM outbox ORDER BY channel")]
 
-    def strike_off(self, alerts: Sequence[Alert], channel: str) -> None:
+    def remove_from_outbox(self, alerts: Sequence[Alert], channel: str) -> None:
         """Remove the alerts from this channel's outbox, whether they were delivered or given up."""
         with self._database.transaction():
             for alert in alerts:

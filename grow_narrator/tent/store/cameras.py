@@ -3,7 +3,7 @@
 import sqlite3
 
 from grow_narrator.host.errors import InputError, NotFoundError, did_you_mean
-from grow_narrator.tent.cameras import ARCHIVE, Camera, CameraSettings, CameraState, as_spelt
+from grow_narrator.tent.cameras import ARCHIVE, Camera, CameraSettings, CameraState, normalised_name
 from grow_narrator.tent.records import now
 from grow_narrator.tent.store.database import Database
 from grow_narrator.tent.store.events import EventStore
@@ -20,9 +20,9 @@ class CameraStore:
         return [_camera(row) for row in self._database.all("SELECT id, settings, state FROM cameras WHERE NOT removed")]
 
     def find(self, name: str, *, removed_too: bool = False) -> Camera | None:
-        key = as_spelt(name.encode(errors="replace").decode()).casefold()
+        key = normalised_name(name.encode(errors="replace").decode()).casefold()
         row = self._database.one(
-            "SELECT id, settings, state FROM cameras WHERE key = ? AND removed <= ?", key, removed_too
+            "SELECT id, settings, state FROM cameras WHERE key = ? AND (? OR NOT removed)", key, removed_too
         )
         return _camera(row) if row else None
 

@@ -34,7 +34,7 @@ class EpisodeStore:
         self._database = database
         self._readings = readings
 
-    def open_one(self, camera_id: int, kind: Kind) -> OpenEpisode | None:
+    def find_open(self, camera_id: int, kind: Kind) -> OpenEpisode | None:
         sql = "SELECT * FROM episodes WHERE camera = ? AND kind = ? AND closed IS NULL"
         row = self._database.one(sql, camera_id, kind)
         return OpenEpisode(row["id"], json.loads(row["problems"]), row["peak_reading"]) if row else None
@@ -43,7 +43,7 @@ class EpisodeStore:
         self, camera_id: int, kind: Kind, problems: Sequence[str], reading_id: int, time: datetime, strength: float = 0
     ) -> AlertKind | None:
         """Open, widen or close the camera's episode to match `problems`, and say which alert that calls for."""
-        current = self.open_one(camera_id, kind)
+        current = self.find_open(camera_id, kind)
         if not problems:
             self.close(camera_id, kind, time)
             if not current:

@@ -25,7 +25,7 @@ class TrainingExample:
 
 
 @dataclass(frozen=True)
-class ShadowBeside(Generic[Label]):
+class LabelledShadowScores(Generic[Label]):
     """The untrusted classifier's scores for a picture, beside what the grower said of it."""
 
     crop: str
@@ -56,24 +56,24 @@ class ExampleStore:
             for row in rows
         ]
 
-    def shadow_beside_causes(self) -> list[ShadowBeside[str]]:
+    def shadow_scores_for_causes(self) -> list[LabelledShadowScores[str]]:
         """Each label is a cause that the grower confirmed."""
         rows = self._database.all(
             "SELECT verdict, shadow, label FROM examples JOIN readings ON readings.id = reading "
             "WHERE basis = 'confirmed' AND shadow NOT NULL"
         )
-        return [_beside(row, row["label"]) for row in rows]
+        return [_labelled(row, row["label"]) for row in rows]
 
-    def shadow_beside_walk_throughs(self) -> list[ShadowBeside[Verdict]]:
+    def shadow_scores_for_walk_throughs(self) -> list[LabelledShadowScores[Verdict]]:
         """Each label is the verdict of a walk-through that settled something."""
         rows = self._database.all(
             "SELECT walked.id, walked.verdict, photo.shadow "
             "FROM readings walked JOIN readings photo ON photo.id = walked.about "
             "WHERE walked.camera IS NULL AND walked.status != 'worth_your_eyes' AND photo.shadow NOT NULL"
         )
-        return [_beside(row, self._readings.get(row["id"]).verdict) for row in rows]
+        return [_labelled(row, self._readings.get(row["id"]).verdict) for row in rows]
 
-    def shadow_beside_frames(self) -> list[ShadowBeside[bool]]:
+    def shadow_scores_for_frames(self) -> list[LabelledShadowScores[bool]]:
         """Each label says whether the grower called the frame well, by confirming a baseline or in a review."""
         rows = self._database.all(
             "SELECT verdict, shadow, episode, (SELECT answer FROM reviews WHERE reviews.episode = readings.episode "
@@ -81,11 +81,11 @@ class ExampleStore:
             "AND id NOT IN (SELECT reading FROM examples)"
         )
         return [
-            _beside(row, row["answer"] != "problem")
+            _labelled(row, row["answer"] != "problem")
             for row in rows
             if not row["episode"] or row["answer"] in ("fine", "problem")
         ]
 
 
-def _beside(row: sqlite3.Row, label: Label) -> ShadowBeside[Label]:
-    return ShadowBeside(json.loads(row["verdict"]).get("crop", "unknown"), json.loads(row["shadow"]), label)
+def _labelled(row: sqlite3.Row, label: Label) -> LabelledShadowScores[Label]:
+    return LabelledShadowScores(json.loads(row["verdict"]).get("crop", "unknown"), json.loads(row["shadow"]), label)

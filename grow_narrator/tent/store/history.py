@@ -32,14 +32,14 @@ class History:
         self.frames = FrameStore(home / FRAMES_FOLDER, database, frame_budget_bytes)
         self.reviews = ReviewStore(database)
         self.examples = ExampleStore(database, self.readings)
-        self.shared = SharingStore(database)
+        self.sharing = SharingStore(database)
 
     def transaction(self) -> AbstractContextManager[None]:
         """An atomic transaction that shuts out every other writer. A nested one joins the outer one."""
         return self.database.transaction()
 
     @contextmanager
-    def changing(self, camera_id: int) -> Iterator[Camera]:
+    def editing_camera(self, camera_id: int) -> Iterator[Camera]:
         """A transaction that loads a camera afresh, since another process may have changed it, and saves its state."""
         with self.transaction():
             camera = self.cameras.get(camera_id)

@@ -74,11 +74,11 @@ class Duty:
                 log.warning("%s", message)
             self._report(troubles)
         finally:
-            self._lock.leave()
+            self._lock.release()
         return all_read and not troubles
 
     @contextmanager
-    def kept(self, role: str | None) -> Iterator[None]:
+    def in_background(self, role: str | None) -> Iterator[None]:
         """Watch in the background while the block runs, or wait to take over from the process that is watching.
 
         `role` names this process's MQTT session. With one, it also narrates a farm's verdicts while it waits.
@@ -100,7 +100,7 @@ class Duty:
             self._watch(role or "watch", stop)
         finally:
             # Release the lock last, so this process's "offline" reaches the broker before its successor's "online".
-            self._lock.leave()
+            self._lock.release()
 
     def _jobs_while_waiting(self, role: str | None) -> list[Job]:
         """A server that does not watch still takes its share of a farm's verdicts."""

@@ -55,7 +55,7 @@ class WatchLock:
                 f"Cannot write in {self._file.parent}: {error.strerror}", "Free some space, or make it writable."
             ) from error
 
-    def leave(self) -> None:
+    def release(self) -> None:
         """Release the lock. The last report is kept for `doctor`, and backdated so that `is_alive` is false."""
         with suppress(OSError):
             os.utime(self._file, (0, 0))

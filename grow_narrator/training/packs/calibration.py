@@ -67,7 +67,7 @@ def _merit(ladder: Ladder, scored: list[tuple[dict[str, float], str]], catalogue
     """A sort key for candidate thresholds: precision comes first, then short lists, then answering often."""
     answers = []
     for scores, label in scored:
-        fields = ladder.climb(scores, catalogue)
+        fields = ladder.verdict_fields(scores, catalogue)
         if fields["status"] == "healthy":
             answers.append((label == HEALTHY, 1))
         elif named := fields.get("conditions"):

@@ -44,7 +44,7 @@ class PackManager:
         pack = train_pack(self._crop, features, self._catalogue, progress=self._progress)
         with self._storage.new_candidate(self._crop) as folder:
             pack.write(folder)
-        in_use = self._promote_if_unrivalled()
+        in_use = self._promote_if_no_pack_in_use()
         report = report or self._report_path(pack.card, "train")
         write_report(report, pack.card, pack.runs, pack.notes, self._catalogue)
         return PackOutcome(pack.card, in_use, mean_figures(pack.runs, self._catalogue), pack.notes, report)
@@ -56,7 +56,7 @@ class PackManager:
             )
         if trusted:
             self._storage.promote(self._crop)
-        return PackOutcome(card, trusted or self._promote_if_unrivalled(), {}, notes)
+        return PackOutcome(card, trusted or self._promote_if_no_pack_in_use(), {}, notes)
 
     def test(self, golden_set: Path, report: Path | None = None) -> PackOutcome:
         """Judge the candidate against the pack in use, or the pack in use if there is no candidate."""
@@ -93,7 +93,7 @@ class PackManager:
         write_report(report, card, [run.outcomes], notes + blocks, self._catalogue, run)
         return PackOutcome(card, not blocks, mean_figures([run.outcomes], self._catalogue), notes + blocks, report)
 
-    def _promote_if_unrivalled(self) -> bool:
+    def _promote_if_no_pack_in_use(self) -> bool:
         if unrivalled := self._storage.in_use(self._crop) is None:
             self._storage.promote(self._crop)
         return unrivalled

@@ -35,7 +35,7 @@ def _quality(path: Path) -> tuple[bool, bool]:
     return unreadable_reason(pixels) is not None, has_colour_cast(pixels)
 
 
-def _fate(sample: Sample, scores: Scores) -> str:
+def _stop_or_routed_crop(sample: Sample, scores: Scores) -> str:
     """The status of the gate that stops a photo, or else the crop that it is routed to."""
     unreadable, cast = _quality(sample.path)
     stop = {"status": "unreadable"} if unreadable else gate_stop(scores[sample.path], cast)
@@ -43,7 +43,7 @@ def _fate(sample: Sample, scores: Scores) -> str:
 
 
 def _behind_gates(one: Outcome, scores: Scores, *, crop_given: bool) -> Outcome:
-    fate = _fate(one.sample, scores)
+    fate = _stop_or_routed_crop(one.sample, scores)
     passed = fate not in ("unreadable", "no_plant", "seedling") if crop_given else fate == one.sample.crop
     too_wide = one.verdict.status == "healthy" and scores[one.sample.path].wide >= gates.WIDE_FROM
     return one if passed and not too_wide else replace(one, verdict=_UNANSWERED)
@@ -98,7 +98,7 @@ class ShippedFigures:
         rows, findings = self.photos.where(lambda one: wanted(one) and not one.detail), 0
         for row, scores in product(rows, self.gate_runs):
             sample = self.photos.samples[row]
-            pack = self.packs.get(_fate(sample, scores))
+            pack = self.packs.get(_stop_or_routed_crop(sample, scores))
             if pack and not pack.card.why_in_shadow and pack.card.crop != sample.crop:
                 similarity = nearest(pack.tensors["prototypes"], self.photos.embeddings[row])[1]
                 one = outcome(
@@ -113,7 +113,7 @@ class ShippedFigures:
 
     def _fates(self, title: str, wanted: Callable[[Sample], bool]) -> str:
         samples = list(filter(wanted, self.photos.samples))
-        fates = Counter(_fate(sample, scores) for scores in self.gate_runs for sample in samples)
+        fates = Counter(_stop_or_routed_crop(sample, scores) for scores in self.gate_runs for sample in samples)
         return f"{title} ({len(samples)}): " + ", ".join(
             f"{fate} {count / len(SEEDS):.1f}" for fate, count in fates.most_common()
         )

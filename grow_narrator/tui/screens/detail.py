@@ -11,7 +11,7 @@ from textual.events import Click
 from textual.widgets import ContentSwitcher, Footer, Static
 
 from grow_narrator.tui.picture import Picture
-from grow_narrator.tui.screens.subject import SubjectPage
+from grow_narrator.tui.screens.subject import CameraOrPhotoPage
 from grow_narrator.tui.wording import Json, freshness, plain, status_line, strip, when
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ PAGE = 200
 _TABS = {"narration": "1 Narration", "steps": "2 Steps", "json": "3 Verdict JSON"}
 
 
-class Detail(SubjectPage):
+class Detail(CameraOrPhotoPage):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("left", "step(1)", "Earlier", key_display="←→", priority=True, tooltip="Step through the timeline"),
         Binding("right", "step(-1)", "Later", show=False, priority=True),
@@ -150,7 +150,7 @@ class Detail(SubjectPage):
         else:
             age = plain(f" PAST: {when(shown['time'])} ", "reverse") if camera else plain("")
         name = plain(camera["name"] if camera else "Photo", "bold")
-        if self.app.trouble and standing:
+        if self.app.connection_error and standing:
             age = plain(" OUT OF DATE ", "bold reverse")
         self.query_one("#heading", Static).update(Content("  ").join([name, status_line(shown), age]))
         self._show_steps()

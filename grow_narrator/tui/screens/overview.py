@@ -10,7 +10,7 @@ from textual.events import Click, DescendantFocus
 from textual.widgets import Static
 
 from grow_narrator.tui.picture import Picture
-from grow_narrator.tui.screens.subject import SubjectPage
+from grow_narrator.tui.screens.subject import CameraOrPhotoPage
 from grow_narrator.tui.wording import Json, freshness, plain, status_line, strip, when
 
 _WELCOME = """\
@@ -59,7 +59,7 @@ class Card(Static, can_focus=True):
             await self.run_action("screen.open")
 
 
-class Overview(SubjectPage):
+class Overview(CameraOrPhotoPage):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("r", "app.show('review')", "Review", tooltip="Say whether alerts were right"),
         Binding("a", "app.show('add_camera')", "Add", tooltip="Add a camera"),
@@ -135,7 +135,7 @@ class Overview(SubjectPage):
         troubles.update(Content("\n").join(map(plain, app.watch_troubles)))
         self.query_one("#welcome").display = app.cameras == []
         self.query_one("#cameras").display = bool(cameras)
-        self.set_class(bool(app.trouble), "offline")
+        self.set_class(bool(app.connection_error), "offline")
         await holder.remove_children(list(holder.children[len(cameras) :]))
         await holder.mount_all([Card() for _ in cameras[len(holder.children) :]])
         # Cameras can change order. The card widgets stay put and are refilled, and the selection follows its camera.
@@ -151,7 +151,7 @@ class Overview(SubjectPage):
         self.refresh_bindings()
 
     def _heading(self, news: str) -> Content:
-        trouble = self.app.trouble
+        trouble = self.app.connection_error
         rest = plain(f" OUT OF DATE: {trouble} ", "bold reverse") if trouble else plain(news)
         return Content.assemble(plain("Grow Narrator  ", "bold"), rest)
 

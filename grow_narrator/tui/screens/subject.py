@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from grow_narrator.tui.client import Client
 
 
-class SubjectPage(Page):
+class CameraOrPhotoPage(Page):
     """A screen with a selected camera or photo, and the keys that act on it."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -53,7 +53,7 @@ class SubjectPage(Page):
 
     def action_confirm(self) -> None:
         if camera := self.camera:
-            confirm = partial(self._tell, camera, "confirm", None, "The latest frames are now its baseline.")
+            confirm = partial(self._send_to_camera, camera, "confirm", None, "The latest frames are now its baseline.")
             question = f"Do the plants in {camera['name']} look well right now? Look at them first."
             self._choose(question, {"Yes: make this the baseline": confirm, "Not yet": lambda: None})
 
@@ -62,7 +62,7 @@ class SubjectPage(Page):
             choices = {}
             for note in self.app.labels["notes"]:
                 text = f"{note['text']} (forgets the baseline)" if note["forgets_baseline"] else note["text"]
-                choices[text] = partial(self._tell, camera, "notes", {"note": note["id"]}, "Noted.")
+                choices[text] = partial(self._send_to_camera, camera, "notes", {"note": note["id"]}, "Noted.")
             self._choose(f"What happened in {camera['name']}?", choices)
 
     def action_more(self) -> None:
@@ -70,7 +70,7 @@ class SubjectPage(Page):
 
         if not (camera := self.camera):
             return
-        tell = partial(self._tell, camera)
+        tell = partial(self._send_to_camera, camera)
         removal: dict[str, Any] = {"Keep it": lambda: None, "Remove it": partial(tell, "", None, "Removed.", "DELETE")}
         choices: dict[str, Any] = {}
         if camera["is_live"]:
@@ -89,7 +89,7 @@ class SubjectPage(Page):
 
         self.app.push_screen(Choice(question, choices))
 
-    def _tell(self, camera: Json, route: str, body: Json | None, done: str, method: str = "POST") -> None:
+    def _send_to_camera(self, camera: Json, route: str, body: Json | None, done: str, method: str = "POST") -> None:
         async def tell(client: "Client") -> None:
             await client.send(f"cameras/{camera['id']}/{route}".rstrip("/"), body, method)
             self.app.tell(f"{camera['name']}: {done}")

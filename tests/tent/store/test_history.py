@@ -104,19 +104,19 @@ def test_the_budget_drops_the_oldest_frames_and_never_a_labelled_one(open_tent, 
     assert len(tent.history.readings.page(limit=99)) == 49
 
 
-def test_a_full_database_loses_nothing_and_recovers(rig, tent):
-    rig.confirmed().feed(4, droop=1)
+def test_a_full_database_loses_nothing_and_recovers(watched, tent):
+    watched.feed(4, droop=1)
     tent.reviews.answer(1, "problem")
     connection = tent.history.database
     connection.all(f"PRAGMA max_page_count = {connection.one('PRAGMA page_count')[0]}")
     with pytest.raises(HistoryError, match="full"):
-        rig.feed(20, droop=1)
+        watched.feed(20, droop=1)
     stored = tent.history.readings.page(limit=99)
-    assert {one.id for one in rig.readings} <= {one.id for one in stored}
+    assert {one.id for one in watched.readings} <= {one.id for one in stored}
     connection.all("PRAGMA max_page_count = 1000000")
-    rig.feed(1, droop=1)
+    watched.feed(1, droop=1)
     assert tent.history.readings.page(limit=99)[1:] == stored
-    assert (tent.history.episodes.get(1).answer, rig.alerts.count("opened")) == ("problem", 1)
+    assert (tent.history.episodes.get(1).answer, watched.alerts.count("opened")) == ("problem", 1)
 
 
 def test_a_really_full_disk(tmp_path, in_namespace):

@@ -56,12 +56,12 @@ class RkllmModel:
                     raise ModelError(f"RKLLM {message[1]}", _NEXT_STEP)
             finally:
                 if is_running:
-                    self._settle(("abort",))
+                    self._stop_or_kill(("abort",))
 
     def close(self) -> None:
         if self._child:
             with suppress(ModelError), npu_lock():
-                self._settle(("close",))
+                self._stop_or_kill(("close",))
             self._kill()
 
     def _start(self, deadline: Deadline) -> Connection:
@@ -97,7 +97,7 @@ class RkllmModel:
         except (EOFError, OSError):
             raise ModelError(f"RKLLM {self.version} crashed (status {self._kill()})", _NEXT_STEP) from None
 
-    def _settle(self, order: tuple[str]) -> None:
+    def _stop_or_kill(self, order: tuple[str]) -> None:
         """Send `order`, and kill the child unless it soon stops, so that the NPU is idle when the lock is released."""
         give_up = time.monotonic() + ABORT_SECONDS
         if self._child:

@@ -18,7 +18,7 @@ class FarmDevice:
         self._history = history
         self._broker = link.broker
         self._topic = f"{link.options.prefix}/verdicts/{link.options.device}"
-        history.shared.begin_after(history.readings.next_id() - 1)
+        history.sharing.begin_after(history.readings.next_id() - 1)
 
     def run(self, stop: threading.Event) -> None:
         while not stop.wait(TICK_SECONDS):
@@ -27,10 +27,10 @@ class FarmDevice:
                 self.catch_up(stop)
 
     def catch_up(self, stop: threading.Event | None = None) -> None:
-        while not (stop and stop.is_set()) and (batch := self._history.shared.next_batch()):
+        while not (stop and stop.is_set()) and (batch := self._history.sharing.next_batch()):
             live = {one.id for one in self._history.cameras.all() if one.settings.is_live}
             for reading in batch:
                 if reading.camera_id in live:
                     message = {"id": f"{reading.id}-{reading.taken:.0f}", "verdict": reading.verdict}
                     self._broker.publish(self._topic, json.dumps(message))
-                self._history.shared.advance_to(reading.id)
+                self._history.sharing.advance_to(reading.id)

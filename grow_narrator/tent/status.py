@@ -14,7 +14,7 @@ STANDS_FOR_HOURS = 21
 LOOK_BACK_HOURS = 14 * 24
 SAME_WITHIN = 0.04
 """A gate score that has moved by no more than this counts as steady."""
-RECENT = 48
+RECENT_STATUSES = 48
 
 
 def longest_silence(settings: CameraSettings) -> float:
@@ -26,7 +26,7 @@ def longest_silence(settings: CameraSettings) -> float:
 def status_of(history: History, camera: Camera, now: float) -> CameraStatus:
     """The camera's status at the Unix time `now`. Its `narration` is left empty, for the caller to fill in."""
     settings, state = camera.settings, camera.state
-    fault, problem = (history.episodes.open_one(camera.id, kind) for kind in ("fault", "plant"))
+    fault, problem = (history.episodes.find_open(camera.id, kind) for kind in ("fault", "plant"))
     reading_id = fault.peak_reading_id if fault else state.standing_id or state.latest_id
     reading = history.readings.get(reading_id) if reading_id else None
     age = now - reading.time.timestamp() if reading else None
@@ -63,7 +63,7 @@ def status_of(history: History, camera: Camera, now: float) -> CameraStatus:
         snoozed_until=datetime.fromtimestamp(state.snoozed[1]).astimezone()
         if state.snoozed and state.is_snoozed(now)
         else None,
-        recent=history.readings.recent_statuses(camera.id, RECENT),
+        recent=history.readings.recent_statuses(camera.id, RECENT_STATUSES),
     )
 
 
