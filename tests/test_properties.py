@@ -4,8 +4,6 @@ import io
 import json
 import random
 from contextlib import suppress
-from datetime import datetime
-from pathlib import Path
 from typing import get_args
 
 import jsonschema
@@ -23,7 +21,7 @@ from grow_narrator.narrator.grammar import Grammar, as_literal
 from grow_narrator.narrator.questions import Course, Intent, Question, Trend
 from grow_narrator.server.dialects import common
 from grow_narrator.tent.cameras import CameraSettings
-from grow_narrator.tent.sources import frame_times, live
+from grow_narrator.tent.sources import frame_times, snapshots
 from grow_narrator.training.packs.datasets import read_manifest
 from grow_narrator.verdicts.envelopes import open_envelope
 from grow_narrator.verdicts.region import Region
@@ -146,8 +144,8 @@ PARSERS = {
     "camera": lambda text, *_: CameraSettings.parse(name=text[:9] or "t", source=text).shown_source,
     "camera address": lambda text, *_: CameraSettings.parse(name="t", source=f"http://{text}").shown_source,
     "region": lambda text, *_: Region.from_text(text),
-    "frame time": lambda text, *_: frame_times._from_name(Path(text), Path("root"), datetime(2026, 1, 1)),
-    "mjpeg": lambda text, *_: live._first_part(bytearray(_bytes(text).replace(b"T", b"\xff\xd8\xff"))),
+    "frame time": lambda text, *_: (frame_times._date_and_time_in(text), frame_times._are_counters([text])),
+    "mjpeg": lambda text, *_: snapshots._first_part(bytearray(_bytes(text).replace(b"T", b"\xff\xd8\xff"))),
     "chat": lambda text, *_: (
         common._housekeeping(text),
         common._own_words(text),

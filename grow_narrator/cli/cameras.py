@@ -9,14 +9,13 @@ from typer import Argument, Option, Typer
 from grow_narrator.cli import options
 from grow_narrator.cli.options import open_tent
 from grow_narrator.cli.terminal import STATUS_STYLES, print_json, say, warn
-from grow_narrator.tent.labels import SNOOZE_HOURS
+from grow_narrator.tent.labels import SNOOZE_HOURS, SOURCES
 
 if TYPE_CHECKING:
     from grow_narrator.tent.records import CameraStatus
 
 app = Typer(help="Add, change, list and remove cameras.", no_args_is_help=True)
 
-_SOURCES = "A folder, an http(s) snapshot or MJPEG address, an rtsp address, or /dev/videoN."
 Name = Annotated[str, Argument(help="The camera's name.", show_default=False)]
 Crop = Annotated[str | None, Option(help="What it looks at, such as cannabis or tomato.")]
 Every = Annotated[float | None, Option(help="Minutes between frames. The default is 10.")]
@@ -40,22 +39,28 @@ class NoteKind(StrEnum):
 @app.command()
 def add(
     name: Name,
-    source: Annotated[str, Argument(help=_SOURCES, show_default=False)],
+    source: Annotated[str, Argument(help=f"Give {SOURCES}.", show_default=False)],
     crop: Crop = None,
     every: Every = None,
     headers: Headers = None,
     rotation: Rotation = None,
     region: Region = None,
 ) -> None:
-    """Add a camera. `narrator watch` or `narrator serve` then reads it."""
-    camera = open_tent().add_camera(name, source, **_fields(crop, every, headers, rotation, region))
-    say(f"Added {camera.name}. Run `narrator watch`, and `narrator confirm` once the plants look well.")
+    """Add a camera, and try it. `narrator watch` or `narrator serve` then reads it."""
+    camera, trial = open_tent().try_and_add_camera(name, source, **_fields(crop, every, headers, rotation, region))
+    if trial.worked:
+        say(f"Added {camera.name}. {trial.message}")
+        say("Run `narrator watch`, and `narrator confirm` once the plants look well.")
+    else:
+        say(f"Added {camera.name}, but it gave no picture.", "yellow")
+        warn(trial.message)
+        warn("`narrator camera set` changes its source, and `narrator camera preview` tries it again.")
 
 
 @app.command("set")
 def change(
     name: Name,
-    source: Annotated[str | None, Option(help=_SOURCES)] = None,
+    source: Annotated[str | None, Option(help=f"Give {SOURCES}.")] = None,
     rename: Annotated[str | None, Option(help="Its new name.")] = None,
     crop: Crop = None,
     every: Every = None,

@@ -11,9 +11,14 @@ _HOUSEKEEPING = {"@eadir", "#recycle", "#snapshot", "$recycle.bin", "lost+found"
 log = logging.getLogger(__name__)
 
 
+def is_photo_name(name: str) -> bool:
+    return name[0] != "." and name.lower().endswith(SUFFIXES)
+
+
 def photo_entries(folder: Path, leave_out: tuple[Path, ...] = ()) -> Iterator[os.DirEntry[str]]:
     """Every photo under `folder`, in no order. Hidden files are skipped, such as the `._` copies that macOS adds."""
     waiting, visited = [str(folder)], set(map(os.path.realpath, leave_out))
+    links: list[os.DirEntry[str]] = []
     while waiting:
         # A linked folder is read once, and a link back up the tree ends there.
         if (real := os.path.realpath(current := waiting.pop())) in visited:
@@ -29,12 +34,19 @@ def photo_entries(folder: Path, leave_out: tuple[Path, ...] = ()) -> Iterator[os
                     elif entry.is_symlink() and os.path.isdir(entry):  # noqa: PTH112  (Path.is_dir can raise)
                         # Links are followed last, so that a folder is reached by its real path if it has one here.
                         waiting.insert(0, entry.path)
-                    elif name.endswith(SUFFIXES) and (entry.is_symlink() or entry.is_file()):
+                    elif name.endswith(SUFFIXES) and entry.is_symlink():
+                        links.append(entry)
+                    elif name.endswith(SUFFIXES) and entry.is_file():
                         yield entry
         except (FileNotFoundError, NotADirectoryError):
             pass  # A camera may delete a folder during the scan.
         except OSError as error:
             log.warning("Photos in %r are left out: %s.", current, error.strerror)
+    # A link to a photo that was found anyway, such as motionEye's lastsnap.jpg, would count that photo twice.
+    for link in links:
+        holder, name = os.path.split(os.path.realpath(link))
+        if not (holder in visited and is_photo_name(name) and os.path.isfile(link)):  # noqa: PTH113
+            yield link
 
 
 def photos_under(folder: Path, leave_out: tuple[Path, ...] = ()) -> list[Path]:

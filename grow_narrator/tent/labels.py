@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+SOURCES = "a folder, an http:// or rtsp:// address, /dev/videoN for USB, or rpicam:0 for a Raspberry Pi camera"
 SNOOZE_HOURS = 12
 STATUS_SIGNS = {"healthy": "✓", "worth_your_eyes": "▲", "finding": "●", "learning": "…"}
 OTHER_STATUS_SIGN = "?"

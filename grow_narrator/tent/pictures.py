@@ -6,10 +6,11 @@ from typing import Literal
 
 from PIL import Image
 
-from grow_narrator.host.errors import CameraError, NotFoundError
-from grow_narrator.host.photo_files import photos_under
+from grow_narrator.host.errors import CameraError, NotFoundError, PhotoError
+from grow_narrator.host.photo_files import photo_entries, photos_under
 from grow_narrator.tent.cameras import CameraSettings
-from grow_narrator.tent.records import Reading, now
+from grow_narrator.tent.labels import SOURCES
+from grow_narrator.tent.records import CameraTrial, Reading, now
 from grow_narrator.tent.shadow import likeliest_classes
 from grow_narrator.tent.sources.folder import in_time_order
 from grow_narrator.tent.sources.frames import decode_view
@@ -77,5 +78,17 @@ class Pictures:
             return decode_view(grab(settings), settings)
         folder = Path(settings.source)
         if not (files := in_time_order(photos_under(folder)[-20:], folder)):
-            raise CameraError("That is no folder of photos", "Give one, an http:// or rtsp:// address, or /dev/videoN.")
+            raise CameraError("That is no folder of photos", f"Give {SOURCES}.")
         return decode_view(files[-1].read(), settings)
+
+    def trial(self, settings: CameraSettings) -> CameraTrial:
+        """Ask a camera with these settings for one picture."""
+        if not settings.is_live:
+            return CameraTrial(worked=True, message="It takes no pictures of its own.")
+        if settings.kind == "folder" and not any(photo_entries(Path(settings.source))):
+            return CameraTrial(worked=True, message="Its folder holds no photos yet.")
+        try:
+            width, height = self.preview(settings).info["original_size"]
+        except (CameraError, PhotoError) as error:
+            return CameraTrial(worked=False, message=str(error))
+        return CameraTrial(worked=True, message=f"It gave a picture of {width} by {height}.")

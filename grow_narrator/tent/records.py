@@ -9,7 +9,7 @@ from grow_narrator.tent.labels import OTHER_STATUS_SIGN, STATUS_SIGNS, age_in_wo
 from grow_narrator.verdicts.verdict import FLAGGED, Status, Verdict
 from grow_narrator.verdicts.walk_key import WalkOption, WalkQuestion
 
-SourceKind = Literal["folder", "http", "rtsp", "usb", "archive", "posted"]
+SourceKind = Literal["folder", "http", "rtsp", "usb", "rpicam", "archive", "posted"]
 Answer = Literal["fine", "problem", "unsure"]
 AlertKind = Literal["opened", "widened", "cleared", "fault", "fault_cleared", "learning", "test"]
 
@@ -167,6 +167,17 @@ class CameraStatus(ShownVerdict):
         if self.fault or self.stale:
             return 1
         return 3 if self.verdict.status == "healthy" else 2
+
+
+class CameraTrial(Record):
+    """What came of asking a camera for one picture."""
+
+    worked: bool
+    message: str
+
+
+class AddedCamera(CameraStatus):
+    trial: CameraTrial
 
 
 class ReviewOutcome(Record):

@@ -19,8 +19,9 @@ RECENT_STATUSES = 48
 
 def longest_silence(settings: CameraSettings) -> float:
     """The seconds without a frame after which a camera is stale. One that is not polled may send none all night."""
-    interval = settings.every_minutes * 60
-    return max(3 * interval, 3600) if settings.is_polled else max(2 * interval, STANDS_FOR_HOURS * 3600)
+    if settings.is_polled:
+        return settings.longest_gap_seconds
+    return max(2 * settings.every_minutes * 60, STANDS_FOR_HOURS * 3600)
 
 
 def status_of(history: History, camera: Camera, now: float) -> CameraStatus:

@@ -10,11 +10,11 @@ from grow_narrator.host.errors import InputError
 from grow_narrator.narrator.writer import Writer
 from grow_narrator.tent.cameras import POSTED, Camera, CameraSettings
 from grow_narrator.tent.intake import Intake
-from grow_narrator.tent.labels import SNOOZE_HOURS
+from grow_narrator.tent.labels import SNOOZE_HOURS, SOURCES
 from grow_narrator.tent.monitor import Monitor
 from grow_narrator.tent.narrations import Narrations
 from grow_narrator.tent.pictures import Pictures
-from grow_narrator.tent.records import CameraStatus, Reading, now
+from grow_narrator.tent.records import CameraStatus, CameraTrial, Reading, now
 from grow_narrator.tent.review import Reviews
 from grow_narrator.tent.status import status_of
 from grow_narrator.tent.store.history import History
@@ -51,6 +51,13 @@ class Tent:
 
     def add_camera(self, name: str, source: str, **more: Any) -> Camera:
         return self.history.cameras.add(self._usable(CameraSettings.parse(name=name, source=source, **more)))
+
+    def try_and_add_camera(self, name: str, source: str, **more: Any) -> tuple[Camera, CameraTrial]:
+        """A camera that gives no picture is still added, since it may only be switched off."""
+        settings = self._usable(CameraSettings.parse(name=name, source=source, **more))
+        # Once added it may be read at any moment, and many cameras serve only one reader at a time.
+        trial = self.pictures.trial(settings)
+        return self.history.cameras.add(settings), trial
 
     def change_camera(self, which: int | str, **changes: Any) -> Camera:
         """Change a camera's settings. A new rotation or region is a new view, so the baseline is learned again."""
@@ -159,7 +166,5 @@ class Tent:
         if check_source and settings.kind == "folder" and not Path(settings.source).is_dir():
             # An address with no scheme is taken for a path, and is not quoted if it may hold a password.
             named = "" if {"@", "?"} & set(settings.source) else f" {settings.source}"
-            raise InputError(
-                f"There is no folder{named}", "Give a folder, an http:// or rtsp:// address, or /dev/videoN."
-            )
+            raise InputError(f"There is no folder{named}", f"Give {SOURCES}.")
         return settings.model_copy(update={"crop": self._crop_id(settings.crop)})

@@ -142,3 +142,14 @@ def test_trouble_with_a_channel_shows_and_a_long_emergency_is_heard(open_page, s
     page.keyboard.insert_text("The tomatoes are coming along. " * 80 + "My toddler drank the nutrient solution.")
     page.keyboard.press("Enter")
     expect(page.locator(".answer")).to_contain_text("Call emergency services")
+
+
+def test_a_camera_that_gives_no_picture_says_why_as_it_is_added(open_page, start_server, serve):
+    server = start_server("--mode", "plain")
+    page = open_page(f"{server.url}/#key={server.key}")
+    page.get_by_text("Add a camera").click()
+    page.get_by_label("Name").fill("Door")
+    page.get_by_label("Folder, address or device").fill(serve(lambda handler: handler.send_error(401)))
+    page.get_by_role("button", name="Add", exact=True).click()
+    expect(page.locator("#camera-trial")).to_contain_text("refused the login")
+    expect(page.get_by_role("article", name="Door")).to_be_visible()

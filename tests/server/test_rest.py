@@ -37,6 +37,7 @@ def test_a_camera_from_adding_to_removing(start_server, serve, eventually):
         for bad in ({"rotation": 5}, {"headers": {"a": f"{SECRET}\n" * 2}}, {}, {})
     ]
     assert [reply.status_code for reply in replies] == [400, 400, 201, 400]
+    assert replies[2].json()["trial"] == {"worked": True, "message": "It gave a picture of 480 by 360."}
     eventually(lambda: http.get("/api/v1/cameras/1").json()["verdict"]["status"] == "learning")
     with http.stream("GET", "/api/v1/events") as events:
         replies += [http.post("/api/v1/cameras/1/confirm"), http.post("/api/v1/cameras/1/check")]

@@ -82,8 +82,12 @@ function card(camera, { notes, snooze_hours: hours }, menuOpen = false) {
 
 byId("camera-form").onsubmit = handler(async ({ target: form }) => {
   const fields = Object.fromEntries([...new FormData(form)].filter(([, value]) => value));
-  await api("cameras", fields);
+  byId("camera-trial").textContent = "Asking the camera…";
+  const { name, trial } = await api("cameras", fields).finally(() => (byId("camera-trial").textContent = ""));
+  // A failure stays beside the form, since it is too long for a toast and says what to do.
+  if (trial.worked) toast(trial.message);
+  else byId("camera-trial").textContent = `${name} was added, but gave no picture. ${trial.message}`;
   form.reset();
-  byId("add-camera").open = false;
+  byId("add-camera").open = !trial.worked;
   await showCameras();
 });

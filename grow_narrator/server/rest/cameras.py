@@ -14,7 +14,7 @@ from grow_narrator.server.context import Abandoned, PathId, Server, needs_key
 from grow_narrator.server.failures import json_lines
 from grow_narrator.server.rest.models import CameraChanges, NoteRequest, ReplayRequest, SnoozeRequest
 from grow_narrator.tent.cameras import CameraSettings
-from grow_narrator.tent.records import CameraStatus
+from grow_narrator.tent.records import AddedCamera, CameraStatus
 from grow_narrator.tent.replay import Replay
 from grow_narrator.tent.store.frames import as_jpeg
 from grow_narrator.verdicts.steps import ChainStep
@@ -30,9 +30,10 @@ def list_cameras(server: Server) -> list[CameraStatus]:
 
 
 @router.post("/api/v1/cameras", status_code=201, dependencies=_KEYED)
-def add_camera(camera: CameraSettings, server: Server) -> CameraStatus:
-    """Add a camera. Needs the key, even on loopback."""
-    return server.tent.status(server.tent.add_camera(**dict(camera)).id)
+def add_camera(camera: CameraSettings, server: Server) -> AddedCamera:
+    """Add a camera, and ask it for one picture. It is added even if that fails. Needs the key, even on loopback."""
+    added, trial = server.tent.try_and_add_camera(**dict(camera))
+    return AddedCamera.model_construct(**dict(server.tent.status(added.id)), trial=trial)
 
 
 @router.post("/api/v1/cameras/preview", dependencies=_KEYED, response_class=Response)

@@ -9,7 +9,7 @@ from pathlib import Path
 from grow_narrator.host.errors import CameraError, PhotoError
 from grow_narrator.host.photo_files import photo_entries
 from grow_narrator.tent.cameras import CameraState
-from grow_narrator.tent.sources.frame_times import time_of
+from grow_narrator.tent.sources.frame_times import FrameTimes
 from grow_narrator.tent.sources.frames import MAX_FRAME_BYTES, Frame
 
 SETTLE_SECONDS = 1.0
@@ -40,10 +40,10 @@ class Scan:
 
 
 def in_time_order(paths: list[Path], folder: Path) -> list[FrameFile]:
-    files = []
+    files, times = [], FrameTimes(folder)
     for path in paths:
         with suppress(OSError):  # A camera may delete a file during the scan.
-            files.append(FrameFile(path, time_of(path, folder)))
+            files.append(FrameFile(path, times.of(path)))
     return sorted(files, key=lambda file: (file.time.timestamp(), file.path))
 
 

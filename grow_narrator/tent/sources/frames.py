@@ -8,7 +8,7 @@ from datetime import datetime
 
 from PIL import Image
 
-from grow_narrator.host.errors import ModelError, PackError
+from grow_narrator.host.errors import CameraError, ModelError, PackError
 from grow_narrator.tent.cameras import CameraSettings
 from grow_narrator.tent.shadow import likeliest_classes
 from grow_narrator.tent.store.frames import KEPT_SIDE, as_jpeg
@@ -19,6 +19,7 @@ from grow_narrator.vision.decode import decode_part
 from grow_narrator.vision.photo.chain import PhotoChain
 
 MAX_FRAME_BYTES = 50_000_000
+GRAB_SECONDS = 20
 _GLANCE_SIDE = 48
 
 log = logging.getLogger(__name__)
@@ -45,6 +46,10 @@ class Measured:
     jpeg: bytes | None = None
     shadow: dict[str, float] | None = None
     runtime: str | None = None
+
+
+def camera_failure(settings: CameraSettings, what: str, next_step: str) -> CameraError:
+    return CameraError(f"The camera at {settings.shown_source} {what}", next_step)
 
 
 def decode_view(frame: Frame, settings: CameraSettings, short_side: int = KEPT_SIDE) -> Image.Image:

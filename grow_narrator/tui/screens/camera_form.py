@@ -27,7 +27,7 @@ class CameraForm(Form):
         unchanged = "unchanged" if old else ""
         yield Static(plain(f"Change {old['name']}" if old else "Add a camera", "bold"), id="heading")
         yield field("name", "Name", "Tent 1", old.get("name", ""))
-        yield field("source", "Source", unchanged or "a folder, http://…/capture, rtsp://… or /dev/video0")
+        yield field("source", "Source", unchanged or "a folder, http://…/capture, rtsp://…, /dev/video0, rpicam:0")
         yield field("crop", "Crop", "optional, such as tomato or cannabis", old.get("crop") or "")
         yield field("every", "Every (min)", value=f"{old.get('every_minutes', 10):g}")
         yield field("rotation", "Rotation", unchanged or "optional: 90, 180 or 270, clockwise")
@@ -65,7 +65,10 @@ class CameraForm(Form):
             else:
                 if not self.value("name") or not self.value("source"):
                     raise TuiError("A camera needs a name and a source.")
-                await client.send("cameras", self._settings())
+                self.say("Asking the camera…")
+                trial = (await client.send("cameras", self._settings()))["trial"]
+                if not trial["worked"]:
+                    self.app.tell(f"It was added, but gave no picture. {trial['message']}", "error")
             self.app.refresh_soon()
             self.action_back()
 

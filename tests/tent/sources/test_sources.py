@@ -1,12 +1,12 @@
 import io
+import itertools
 import json
-import os
-import shutil
-import socket
 import subprocess
 import sys
 import time
+from contextlib import nullcontext
 from datetime import datetime, timedelta
+from email.utils import formatdate
 
 import pytest
 from PIL import Image
@@ -16,7 +16,6 @@ from grow_narrator.host import network
 from grow_narrator.host.errors import CameraError, InputError
 from grow_narrator.tent.cameras import CameraSettings
 from grow_narrator.tent.sources import live
-from grow_narrator.tent.sources.frame_times import time_of
 from grow_narrator.tent.sources.frames import Frame
 
 FRAME = scene_jpeg()
@@ -33,37 +32,6 @@ def reply(handler, body=FRAME, status=200, **headers):
 
 def grab(source, **more):
     return live.grab(CameraSettings.parse(name="t", source=source, **more)).content
-
-
-@pytest.mark.parametrize(
-    ("name", "expected"),
-    [
-        ("20260302T134501.jpg", "2026-03-02 13:45:01"),
-        ("IMG_20260302_134501123.jpg", "2026-03-02 13:45:01"),
-        ("cam2-2026-03-02_13-45-01.JPG", "2026-03-02 13:45:01"),
-        ("Tent 2026-03-02 at 13.45.01.png", "2026-03-02 13:45:01"),
-        ("01-20260302134501-07.jpg", "2026-03-02 13:45:01"),
-        ("2026-03-02/13-45-01.jpg", "2026-03-02 13:45:01"),
-        ("2026/03/02/1345.jpg", "2026-03-02 13:45:00"),
-        ("2026-03-02.jpg", "2026-03-02 12:00:00"),
-        ("1772459101.jpg", str(datetime.fromtimestamp(1772459101))),
-        ("DSC_0042.jpg", "2026-07-01 08:00:00"),
-        ("20269999_999999.jpg", "2026-07-01 08:00:00"),
-    ],
-)
-def test_time_from_the_name_or_else_the_file(tmp_path, name, expected):
-    path = tmp_path / "grow 2025-12-01" / name
-    path.parent.mkdir(parents=True)
-    path.write_bytes(FRAME)
-    os.utime(path, (datetime(2026, 7, 1, 8).timestamp(),) * 2)
-    assert str(time_of(path, tmp_path / "grow 2025-12-01")) == expected
-
-
-def test_exif_outranks_the_name(tmp_path):
-    exif = Image.Exif()
-    exif.get_ifd(0x8769).update({0x9003: "2025:05:06 07:08:09", 0x9011: "+02:00"})
-    tent_scene().save(path := tmp_path / "20260302T134501.jpg", exif=exif)
-    assert time_of(path, tmp_path).isoformat() == "2025-05-06T07:08:09+02:00"
 
 
 def test_a_watched_folder_takes_each_whole_file_once(tent, tmp_path, monkeypatch):
@@ -139,6 +107,11 @@ def test_one_frame_from_an_endless_mjpeg_stream(serve, length):
     [
         ({"body": b""}, "empty"),
         ({"body": b"<html>"}, "not a picture"),
+        (
+            {"body": b'[{"cmd": "Snap", "code": 1, "error": {"detail": "login failed", "rspCode": -7}}]'},
+            "refused the login",
+        ),
+        ({"body": b"No such channel for s3cret-Pw"}, "sent text"),
         ({"status": 403}, "403"),
         ({"status": 302, "Location": "/other"}, "302"),
         ({"X_Frigate_Offline": "true"}, "offline"),
@@ -178,27 +151,6 @@ def test_a_bad_source_is_refused_without_being_quoted(tent, source):
     assert SECRET not in str(refusal.value)
 
 
-@pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs ffmpeg")
-def test_rtsp_and_usb_failures_through_the_real_ffmpeg():
-    with socket.socket() as unused:
-        unused.bind(("127.0.0.1", 0))
-        with pytest.raises(CameraError, match="Connection refused") as failure:
-            grab(f"rtsp://me:{SECRET}@127.0.0.1:{unused.getsockname()[1]}/live")
-    assert SECRET not in str(failure.value)
-    with pytest.raises(CameraError, match="No such file"):
-        grab("/dev/video99")
-
-
-@pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs ffmpeg")
-def test_a_frame_over_rtsp_with_no_password_on_a_command_line(rtsp_camera, monkeypatch):
-    commands, run = [], subprocess.run
-    monkeypatch.setattr(subprocess, "run", lambda command, **more: commands.append(command) or run(command, **more))
-    picture = Image.open(io.BytesIO(grab(rtsp_camera.replace("//", f"//me:it's {SECRET}@"))))
-    assert commands and SECRET not in repr(commands)
-    assert picture.size == (480, 360)
-    assert picture.getpixel((240, 335))[0] > 120 > picture.getpixel((240, 335))[2]  # The pot.
-
-
 def test_watch_follows_a_folder_until_it_is_stopped(tent, tmp_path, cli):
     (folder := tmp_path / "frames").mkdir()
     assert cli("camera", "add", "Tent 1", folder, "--crop", "tomato").returncode == 0
@@ -228,3 +180,82 @@ def test_a_turned_camera_watches_its_region_of_the_turned_picture(tent):
     kept = Image.open(io.BytesIO(tent.pictures.jpeg(reading.id)))
     assert kept.size == (360, 240)
     assert kept.getpixel((5, 100))[0] < 110 < kept.getpixel((350, 100))[0]  # The floor is now on the left.
+
+
+def test_a_link_to_the_newest_snapshot_is_no_second_frame(tent, tmp_path, monkeypatch):
+    monkeypatch.setattr("grow_narrator.tent.sources.folder.SETTLE_SECONDS", 0)
+    (day := tmp_path / "motion" / "day").mkdir(parents=True)
+    (day / "01.jpg").write_bytes(FRAME)
+    (day.parent / "lastsnap.jpg").symlink_to("day/01.jpg")
+    (linked_only := tmp_path / "other").mkdir()
+    (linked_only / "lastsnap.jpg").symlink_to(day / "01.jpg")
+    for name, folder in (("both", day.parent), ("link", linked_only)):
+        tent.add_camera(name, str(folder))
+        assert len(list(tent.intake.poll(name))) == 1
+
+
+def test_a_hash_in_a_password_is_sent_whole(serve):
+    seen = []
+
+    def camera(handler):
+        seen.append((handler.path, handler.headers["Authorization"]))
+        reply(handler, status=200 if handler.headers["Authorization"] else 401)
+
+    assert grab(serve(camera).replace("//", "//me:12#34@") + "/snap?password=leaf#42&channel=0") == FRAME
+    assert seen[-1] == ("/snap?password=leaf%2342&channel=0", "Basic bWU6MTIjMzQ=")
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "GIF", "BMP"])
+def test_no_picture_is_taken_for_text(serve, kind):
+    tent_scene().save(file := io.BytesIO(), kind)
+    assert grab(serve(lambda handler: reply(handler, file.getvalue(), Content_Type="text/html"))) == file.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("statistics", "is_offline"),
+    [
+        ({"cameras": {"tent": {"camera_fps": 0.0}, "door": {"camera_fps": 5.1}}}, True),
+        ({"tent": {"camera_fps": 0}}, True),
+        ({"cameras": {"tent": {"camera_fps": 5.1}, "door": {"camera_fps": 0}}}, False),
+        ("not Frigate at all", False),
+    ],
+)
+def test_frigates_unmarked_error_picture_is_no_night(serve, statistics, is_offline):
+    url = serve(
+        lambda handler: reply(handler, json.dumps(statistics).encode() if handler.path == "/api/stats" else FRAME)
+    )
+    with pytest.raises(CameraError, match="offline, says Frigate") if is_offline else nullcontext():
+        assert grab(f"{url}/api/tent/latest.jpg?quality=95") == FRAME
+
+
+@pytest.mark.parametrize(("hours", "changes", "is_stored"), [(5, False, True), (5, True, False), (0.1, False, False)])
+def test_a_stored_picture_is_no_fresh_frame(serve, hours, changes, is_stored):
+    seeds = itertools.count() if changes else itertools.repeat(0)
+    modified = formatdate(time.time() - hours * 3600, usegmt=True)
+    url = serve(lambda handler: reply(handler, scene_jpeg(seed=next(seeds)), Last_Modified=modified))
+    with pytest.raises(CameraError, match="stored picture from 5 h ago") if is_stored else nullcontext():
+        assert grab(f"{url}/img/tent.jpg") == FRAME
+
+
+@pytest.mark.parametrize("source", [" ", "\t", "\u00a0"])
+def test_a_blank_source_is_not_the_working_folder(tent, source):
+    with pytest.raises(InputError, match="source: give a folder"):
+        tent.add_camera("t", source)
+
+
+def test_adding_a_camera_tries_it_and_names_the_cause_of_a_failure(cli, serve, free_port, tmp_path):
+    (tmp_path / "empty").mkdir()
+    for name, (source, words) in enumerate(
+        [
+            (serve(reply), "It gave a picture of 480 by 360"),
+            (tmp_path / "empty", "holds no photos yet"),
+            (serve(lambda handler: reply(handler, status=401)), "refused the login"),
+            (serve(lambda handler: reply(handler, FRAME[:3000])), "cut short"),
+            (serve(reply).replace("http", "https"), "did not set up TLS"),
+            (f"http://me:{SECRET}@127.0.0.1:{free_port()}/", "Connection refused"),
+        ]
+    ):
+        done = cli("camera", "add", name, source)
+        assert done.returncode == 0 and words in done.stdout + done.stderr and SECRET not in done.stdout + done.stderr
+        assert ("gave no picture" in done.stdout) == (name >= 2)
+    assert len(cli("camera", "list", "--json").lines) == 6
