@@ -129,9 +129,9 @@ class Settings(BaseSettings):
         if url := _revealed(self.mqtt_url):
             device = self.mqtt_device or default_device_name(home_folder())
             mqtt = MqttOptions(url, self.mqtt_prefix, device, self.mqtt_share_verdicts, self.mqtt_group)
-        return Receivers(
-            _revealed(self.ntfy_url), _revealed(self.ntfy_token), _revealed(self.webhook_url), mqtt, self._ca_path
-        )
+        addresses = {"ntfy": self.ntfy_url, "webhook": self.webhook_url}
+        urls = {channel: url for channel, address in addresses.items() if (url := _revealed(address))}
+        return Receivers(urls, _revealed(self.ntfy_token), mqtt, self._ca_path)
 
     @property
     def _ca_path(self) -> Path | None:

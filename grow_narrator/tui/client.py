@@ -10,6 +10,8 @@ from httpx_sse import EventSource
 
 from grow_narrator.tui.wording import TuiError
 
+_NO_SUCH_ROUTE = "Not Found"
+
 
 class Client:
     def __init__(self, url: str, key: str | None) -> None:
@@ -60,12 +62,17 @@ class Client:
             async with self._http.stream(method, path if path[0] == "/" else f"/api/v1/{path}", **request) as reply:
                 if not reply.is_success:
                     await reply.aread()
-                    raise TuiError(reply.json()["error"]["message"])
+                    raise TuiError(self._failure(reply.json()["error"]["message"]))
                 yield reply
         except (httpx.HTTPError, ValueError, LookupError, TypeError) as error:
             raise TuiError(
                 f"The server at {self.url} is not answering as it should ({type(error).__name__})."
             ) from error
+
+    def _failure(self, message: str) -> str:
+        if message.startswith(_NO_SUCH_ROUTE):
+            return f"The server at {self.url} runs another version. Upgrade both ends, and restart the server."
+        return message
 
 
 def _given(query: dict[str, Any]) -> dict[str, Any]:

@@ -93,7 +93,7 @@ def test_its_settings_catalogue_and_wording_baseline_apply(home, cli):
     settings = narrator.settings
     assert (settings.mode, settings.tone, settings.lean) == ("plain", "brief", "fewer_misses")
     assert (settings.frame_budget_mb, settings.allowed_hosts) == (500, "plants.example")
-    assert settings.receivers.webhook_url == "http://127.0.0.1:9/plants"
+    assert settings.receivers.urls["webhook"] == "http://127.0.0.1:9/plants"
     assert all(words in narrator.tent.status("Row 4").narration for words in ("tip blush", "close the vent"))
     assert narrator.verify({"status": "healthy"}, "It may be rosy tip or corn lice.").foreign == ("tip_blush", "thrips")
     cases = [{"verdict": json.loads(name)[0]} for name in json.loads((home / "wording.json").read_text())]

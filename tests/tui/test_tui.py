@@ -9,12 +9,14 @@ from datetime import datetime
 from pathlib import Path
 
 import pytest
-from textual.widgets import Input
+from textual.widgets import Input, OptionList
 
 from grow_narrator.evals.scenes import scene_jpeg, write_time_lapse
 from grow_narrator.tui.app import NarratorApp
+from grow_narrator.tui.client import Client
 from grow_narrator.tui.picture import Picture
 from grow_narrator.tui.screens.overview import Card
+from grow_narrator.tui.wording import TuiError
 
 SNAPSHOTS = Path(__file__).with_name("snapshots")
 
@@ -205,6 +207,45 @@ async def test_faults_give_messages(wilting_home, start_server, home, tmp_path):
         await asyncio.to_thread(server.stop)
         await until(pilot, "OUT OF DATE")
         await until(pilot, lambda: app.connection_error is None)
+
+
+@in_a_loop
+async def test_screens_catch_up_after_an_outage_and_show_no_other_verdicts_steps(
+    wilting_home, start_server, free_port, monkeypatch
+):
+    port = str(free_port())
+    monkeypatch.setenv("NARRATOR_KEY", (server := start_server("--port", port)).key)
+    app = NarratorApp(server.url)
+    async with app.run_test(size=(100, 40)) as pilot:
+        await until(pilot, "Bud Rot Betty")
+        await pilot.press("enter")
+        await until(pilot, lambda: app.screen.timeline)
+        await pilot.press("2")
+        await until(pilot, "Droop FLAGGED")
+        await asyncio.to_thread(server.stop)
+        await pilot.press(*["left"] * 4)
+        await until(pilot, "PAST")
+        assert "FLAGGED" not in screen_text(app)
+        server = await asyncio.to_thread(start_server, "--port", port)
+        await until(pilot, "Droop usual")
+    server.stop()
+    app = NarratorApp(server.url)
+    async with app.run_test() as pilot:
+        await until(pilot, "not answering")
+        app.action_ask_all()
+        await until(pilot, "Chat about all cameras")
+        await asyncio.to_thread(start_server, "--port", port)
+        await until(pilot, lambda: app.screen.query_one(OptionList).option_count)
+
+
+@in_a_loop
+async def test_a_server_that_lacks_a_route_is_called_another_version(shared_server):
+    client = Client(shared_server.url, shared_server.key)
+    with pytest.raises(TuiError, match="restart the server"):
+        await client.get("added-later")
+    with pytest.raises(TuiError, match="camera"):
+        await client.get("cameras/999/steps")
+    await client.close()
 
 
 @in_a_loop

@@ -1,7 +1,7 @@
 """The channels that the settings name, and trying each of them."""
 
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal, Protocol
@@ -34,13 +34,14 @@ class Trial:
     detail: str
 
 
+_HTTP_CHANNELS: dict[str, Callable[[str, Receivers], Channel]] = {
+    "ntfy": lambda url, receivers: Ntfy(url, receivers.ntfy_token, receivers.ca_file),
+    "webhook": lambda url, receivers: Webhook(url, receivers.ca_file),
+}
+
+
 def http_channels(receivers: Receivers) -> dict[str, Channel]:
-    channels: dict[str, Channel] = {}
-    if receivers.ntfy_url:
-        channels["ntfy"] = Ntfy(receivers.ntfy_url, receivers.ntfy_token, receivers.ca_file)
-    if receivers.webhook_url:
-        channels["webhook"] = Webhook(receivers.webhook_url, receivers.ca_file)
-    return channels
+    return {name: _HTTP_CHANNELS[name](url, receivers) for name, url in receivers.urls.items()}
 
 
 @contextmanager

@@ -24,22 +24,21 @@ class MqttOptions:
 
 @dataclass(frozen=True, repr=False)
 class Receivers:
-    ntfy_url: str | None = None
-    ntfy_token: str | None = None
-    webhook_url: str | None = None
-    mqtt: MqttOptions | None = None
-    ca_file: Path | None = None
+    urls: dict[str, str]
+    """The address of each HTTP channel that is set, by the channel's name."""
+    ntfy_token: str | None
+    mqtt: MqttOptions | None
+    ca_file: Path | None
 
     @property
     def channels(self) -> list[str]:
         """The names of the channels that are configured."""
-        receivers = {"ntfy": self.ntfy_url, "webhook": self.webhook_url, "mqtt": self.mqtt}
-        return [channel for channel, receiver in receivers.items() if receiver]
+        return [*self.urls, "mqtt"] if self.mqtt else [*self.urls]
 
     @property
     def fingerprint(self) -> str:
         """A short hash of the alert settings, so that two processes can compare them without revealing them."""
-        places = [self.ntfy_url, self.ntfy_token, self.webhook_url, self.mqtt and self.mqtt.url, self.ca_file]
+        places = [self.urls, self.ntfy_token, self.mqtt and self.mqtt.url, self.ca_file]
         return hashlib.sha256(repr(places).encode()).hexdigest()[:6]
 
 

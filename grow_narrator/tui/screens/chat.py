@@ -33,10 +33,12 @@ class Chat(Page):
         yield Footer(compact=True, show_command_palette=False)
 
     def on_mount(self) -> None:
-        async def suggest(_: "Client") -> None:
-            self.query_one(OptionList).add_options(map(plain, self.app.labels["suggested_questions"])).highlighted = 0
+        self.cameras_changed()
 
-        self.attempt(suggest)
+    def cameras_changed(self) -> None:
+        suggestions = self.query_one(OptionList)
+        if self.app.labels and not suggestions.option_count:
+            suggestions.add_options(map(plain, self.app.labels["suggested_questions"])).highlighted = 0
 
     def action_suggestions(self) -> None:
         self.query_one(OptionList).focus()

@@ -43,6 +43,8 @@ class Detail(CameraOrPhotoPage):
         self.heat = False
         self.narration = ""
         self._pictured: object = None
+        self._explained: object = None
+        """What the steps on show belong to."""
         self._first_shown = 0
 
     @property
@@ -75,12 +77,13 @@ class Detail(CameraOrPhotoPage):
     def cameras_changed(self) -> None:
         if self._camera_id and not self.camera:
             self.call_later(self.action_back)
-        elif self._camera_id:
-            if self.place is None:
-                self.attempt(self._load_latest, "timeline")
-                self._show()
+        elif self._camera_id and self.place is None:
+            self.attempt(self._load_latest, "timeline")
+            self._show()
         elif not self._pictured:
             self._show()
+        elif not self.app.connection_error:
+            self._show_steps()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "heat":
@@ -167,15 +170,21 @@ class Detail(CameraOrPhotoPage):
 
     def _show_steps(self) -> None:
         """Fetch and show the steps that led to the verdict, but only while their tab is open."""
-        if self.query_one(ContentSwitcher).current != "steps":
-            return
         reading = self._photo if self.place is None else self.reading
-        path = f"readings/{reading['id']}/steps" if reading else f"cameras/{self._camera_id}/steps"
+        if self.query_one(ContentSwitcher).current != "steps" or not (shown := reading or self.camera):
+            return
+        path, pane = f"{'readings' if reading else 'cameras'}/{shown['id']}/steps", self.query_one("#steps", Static)
+        if self._explained == (subject := (path, shown["verdict"])):
+            return
+        # Another verdict's steps must not stay on show if this fetch fails.
+        self._explained = None
+        pane.update("")
 
         async def load(client: "Client") -> None:
             steps = await client.get(path)
             lines = (Content.assemble(plain(f"{step['name']:<23}", "bold"), plain(step["outcome"])) for step in steps)
-            self.query_one("#steps", Static).update(Content("\n").join(lines))
+            pane.update(Content("\n").join(lines))
+            self._explained = subject
 
         self.attempt(load, "steps")
 
