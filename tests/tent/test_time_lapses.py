@@ -57,7 +57,7 @@ def test_hemp_is_quiet_while_it_grows_and_alerts_when_it_wilts(replay, photos, p
     readings, alerts = replay(photos / f"timelapse_hemp_{plant}", until)
     print(plant, until, alerts)
     growing = [one.verdict.status for one in readings if until < str(one.time.date()) < "2025-01-02"]
-    assert growing.count("healthy") >= 0.85 * len(growing) > 30
+    assert len(growing) > 30 and growing.count("healthy") >= 0.85 * len(growing)
     assert [day for _, day in alerts if day < "2025-01-02"] == []
     if plant == "c3":
         assert [kind for kind, _ in alerts] == ["opened"]
