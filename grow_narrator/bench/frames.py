@@ -20,7 +20,8 @@ from grow_narrator.bench.timing import (
     seconds,
 )
 from grow_narrator.evals.scenes import scene_jpeg, write_time_lapse
-from grow_narrator.tent.cameras import ARCHIVE, Camera, CameraState
+from grow_narrator.tent.cameras import ARCHIVE, Camera
+from grow_narrator.tent.machine.state import CameraState
 from grow_narrator.tent.sources.folder import scan
 from grow_narrator.tent.sources.frames import Frame
 from grow_narrator.tent.tent import Tent

@@ -113,6 +113,8 @@ class Chat:
             if heading := ("\n\n" if place else "") + one.label:
                 on_text(heading)
             self._say(one, question, on_text, abandoned)
+            if one.status and one.status.notice:
+                on_text(f" {one.status.notice}")
         if outweighed:
             on_text(f"\n\n{NO_ALL_CLEAR}")
         if troubled := [status for status in rest if not status.is_quiet]:

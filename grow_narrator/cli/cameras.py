@@ -1,22 +1,29 @@
 """`narrator camera`, and the commands that tell a camera something: `confirm`, `note` and `snooze`."""
 
+import sys
+from collections.abc import Callable
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option, Typer
+from typer import Argument, BadParameter, Option, Typer
 
 from grow_narrator.cli import options
 from grow_narrator.cli.options import open_tent
-from grow_narrator.cli.terminal import STATUS_STYLES, print_json, say, warn
-from grow_narrator.tent.labels import SNOOZE_HOURS, SOURCES
+from grow_narrator.cli.terminal import STATUS_STYLES, choose, print_json, say, warn
+from grow_narrator.tent.labels import EPISODE_ANSWERS, EPISODE_QUESTION, SNOOZE_HOURS, SOURCES
 
 if TYPE_CHECKING:
     from grow_narrator.tent.records import CameraStatus
+    from grow_narrator.tent.tent import Tent
 
 app = Typer(help="Add, change, list and remove cameras.", no_args_is_help=True)
 
 Name = Annotated[str, Argument(help="The camera's name.", show_default=False)]
+CloseEpisode = Annotated[
+    bool | None,
+    Option("--close-episode/--keep-episode", show_default=False, help="Whether this also ends an open alert."),
+]
 Crop = Annotated[str | None, Option(help="What it looks at, such as cannabis or tomato.")]
 Every = Annotated[float | None, Option(help="Minutes between frames. The default is 10.")]
 Headers = Annotated[list[str] | None, Option("--header", help='Such as "Authorization: Bearer …". Can be repeated.')]
@@ -104,17 +111,38 @@ def preview(name: Name, file: Annotated[Path, Argument(help="Where to save the J
         picture.save(scratch, "JPEG")
 
 
-def confirm(name: Name) -> None:
+def confirm(name: Name, close_episode: CloseEpisode = None) -> None:
     """Say that a camera's plants look well now. Its latest frames become its baseline."""
-    _show(open_tent().confirm(name))
+    _tell(name, close_episode, lambda tent, closes: tent.confirm(name, closes_episode=closes))
 
 
 def note(
-    name: Name, what: Annotated[NoteKind, Argument(case_sensitive=False, show_default=False, help="What happened.")]
+    name: Name,
+    what: Annotated[NoteKind | None, Argument(case_sensitive=False, show_default=False, help="What happened.")] = None,
+    close_episode: CloseEpisode = None,
+    undo: Annotated[bool, Option("--undo", help="Take back the latest note or confirmation.")] = False,
 ) -> None:
     """Record ordinary growing, so that it is not taken for illness."""
+    if undo == bool(what):
+        raise BadParameter(f"give either --undo or one of {', '.join(NoteKind)}", param_hint="WHAT")
+    if not what:
+        _show(open_tent().undo_note(name))
+        return
     kind: Any = "trained" if what is NoteKind.defoliated else what.name
-    _show(open_tent().note(name, kind))
+    _tell(name, close_episode, lambda tent, closes: tent.note(name, kind, closes_episode=closes))
+
+
+def _tell(name: str, closes: bool | None, act: Callable[["Tent", bool], "CameraStatus"]) -> None:
+    """Give a camera a note or a confirmation, first asking about any open episode if there is someone to ask."""
+    tent = open_tent()
+    if closes is None and sys.stdin.isatty() and (before := tent.status(name)).problem:
+        _show(before)
+        closes = choose(EPISODE_QUESTION, EPISODE_ANSWERS) == "close"
+    _show(status := act(tent, bool(closes)))
+    if status.problem and closes:
+        warn("That does not explain the alert, so it stays open. Answer it with `narrator review`.")
+    elif status.problem:
+        warn("Its alert stays open. Once you have looked, answer it with `narrator review`, or add --close-episode.")
 
 
 def snooze(name: Name, hours: Annotated[float, Argument(help="0 ends a snooze.")] = SNOOZE_HOURS) -> None:

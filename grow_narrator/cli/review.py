@@ -25,7 +25,7 @@ def review(
     episode: Annotated[int | None, Argument(min=1, max=10**18, help="Leave it out to go through the queue.")] = None,
     answer: Annotated[Answer | None, Argument(case_sensitive=False, help="What it was.")] = None,
     camera: Annotated[str | None, Option(help="Only this camera's queue.")] = None,
-    undo: Annotated[bool, Option("--undo", help="Take back the latest answer.")] = False,
+    undo: Annotated[bool, Option("--undo", help="Take back this episode's answer, or the latest.")] = False,
     as_json: options.Json = False,
 ) -> None:
     """Say whether an alert was right. The camera learns from it."""
@@ -35,7 +35,7 @@ def review(
         print_json(record.model_dump(mode="json")) if as_json else say(message)
 
     if undo:
-        undone = tent.reviews.undo()
+        undone = tent.reviews.undo(episode)
         tell(undone, f"Took back episode {undone.id}'s answer.")
     elif episode and answer:
         outcome = tent.reviews.answer(episode, answer.value)

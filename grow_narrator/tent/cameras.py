@@ -1,4 +1,4 @@
-"""A camera's settings, and what is remembered about it between frames."""
+"""A camera and its settings."""
 
 import re
 import unicodedata
@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstra
 from grow_narrator.host.errors import InputError, describe_fields
 from grow_narrator.host.folders import user_path
 from grow_narrator.tent.labels import SOURCES
+from grow_narrator.tent.machine.state import CameraState
 from grow_narrator.tent.records import SourceKind
 from grow_narrator.verdicts.region import Region
 
@@ -128,43 +129,6 @@ class CameraSettings(BaseModel):
         if "://" not in self.source:
             return self.source.removesuffix(":")
         return f"{self.address.scheme}://{self.address.netloc.rpartition('@')[2]}"
-
-
-class CameraState(BaseModel):
-    hour: float = 0
-    """The camera's own clock, in hours. It follows the frames' times, but never runs backwards."""
-    last_taken: float | None = None
-    """The Unix time of the latest frame."""
-    latest_id: int | None = None
-    standing_id: int | None = None
-    """The reading that gives the camera's current verdict: the latest readable one, which lasts through the night."""
-    lights_on: float | None = None
-    last_lit: float | None = None
-    unreadable_since: float | None = None
-    unreadable_frames: int = 0
-    fingerprint: int = 0
-    """A checksum of the latest frame's pixels, for noticing a frozen camera."""
-    same_since: float = 0
-    same_frames: int = 0
-    failures: int = 0
-    reminded: float | None = None
-    """The `hour` at which the grower was last asked to confirm a baseline."""
-    snoozed: tuple[float, float] | None = None
-    """The start and end of a snooze, as Unix times."""
-    scanned_to: float | None = None
-    """For a folder, the Unix time up to which changed files have been seen."""
-    replayed_until: str | None = None
-    """For an archive, the --healthy-until date at which its baseline was confirmed."""
-
-    def advance(self, taken: float) -> None:
-        """Move `hour` on to a frame's Unix time. A jump backwards counts as a few minutes passing."""
-        step = taken / 3600 if self.last_taken is None else (taken - self.last_taken) / 3600
-        self.hour += step if step >= 0 or self.last_taken is None else 0.1
-        self.last_taken = taken
-
-    def is_snoozed(self, now: float) -> bool:
-        """Whether `now` is within the snooze. Its start is checked too, or a clock set back would prolong it."""
-        return bool(self.snoozed and self.snoozed[0] - 60 <= now < self.snoozed[1])
 
 
 class Camera(BaseModel):

@@ -2,7 +2,6 @@
 
 import logging
 import threading
-import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -14,7 +13,6 @@ from grow_narrator.tent.monitor import Monitor
 from grow_narrator.tent.records import Reading
 from grow_narrator.tent.sources.folder import scan
 from grow_narrator.tent.sources.frames import Frame, measure_frame
-from grow_narrator.tent.status import longest_silence
 from grow_narrator.tent.store.history import History
 from grow_narrator.vision.photo.chain import PhotoChain
 
@@ -42,6 +40,8 @@ class Intake:
                     from grow_narrator.tent.sources.live import grab
 
                     yield self.ingest(camera, grab(camera.settings))
+                elif camera.settings.kind == "posted":
+                    yield from self._notice_silence(camera)
             except (CameraError, PhotoError) as error:
                 if fault := self._monitor.record_failure(camera.id, error.cause):
                     yield self._history.readings.get(fault)
@@ -49,11 +49,10 @@ class Intake:
 
     def ingest(self, camera: Camera, frame: Frame) -> Reading:
         """Judge a frame and store its verdict. A frame that is already stored gives its old reading."""
-        identity = frame.identity(camera.id)
-        if known := self._history.readings.with_identity(identity):
+        if known := self._history.readings.with_identity(frame.identity(camera.id)):
             return known
         measured = measure_frame(frame, camera.settings, self._chain())
-        record = partial(self._monitor.record_frame, camera.id, frame.time, frame.source, identity, measured)
+        record = partial(self._monitor.record_frame, camera.id, frame, measured)
         try:
             return self._history.readings.get(record())
         except HistoryError:
@@ -76,7 +75,9 @@ class Intake:
                 log.warning("%s: a file is left until it changes. %s", camera.name, error.cause)
         with self._history.editing_camera(camera.id) as current:
             current.state.scanned_to, current.state.failures = found.scanned_to, 0
-        silence = time.time() - (current.state.last_taken or time.time())
-        is_dead = silence > longest_silence(camera.settings) and not found.unsettled
-        if is_dead and (fault := self._monitor.record_failure(camera.id, "No new frame for a day", at_once=True)):
+        if not found.unsettled:
+            yield from self._notice_silence(current)
+
+    def _notice_silence(self, camera: Camera) -> Iterator[Reading]:
+        if fault := self._monitor.record_silence(camera):
             yield self._history.readings.get(fault)

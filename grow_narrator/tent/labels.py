@@ -1,4 +1,4 @@
-"""The words for what a grower can tell a camera, and the signs for statuses. Every screen takes them from here."""
+"""The fixed words about a camera, and the signs for statuses. Every screen takes them from here."""
 
 from typing import NamedTuple
 
@@ -14,6 +14,11 @@ class NoteLabel(NamedTuple):
     forgets_baseline: bool = False
 
 
+EPISODE_QUESTION = "This camera has an open alert. Is that settled too?"
+EPISODE_ANSWERS = {"keep": "No, keep the alert open", "close": "Yes, I have looked: close the alert"}
+"""Asked before a note or a confirmation, which would otherwise hide a real problem."""
+
+
 NOTES = {
     "trained": NoteLabel("I trained or defoliated"),
     "flip": NoteLabel("I flipped to flower"),
@@ -22,6 +27,48 @@ NOTES = {
     "new_grow": NoteLabel("A new grow has started", forgets_baseline=True),
     "moved": NoteLabel("I moved the camera", forgets_baseline=True),
 }
+
+
+class FaultNotice(NamedTuple):
+    title: str
+    text: str
+    over: str = ""
+
+
+NOTICES = {
+    "lamp_off": FaultNotice(
+        "the lamp is off",
+        "The lamp is off at an hour when it is usually on. Check it and its timer. If you meant that, confirm again.",
+        "the lamp is on again",
+    ),
+    "lamp_on": FaultNotice(
+        "the lamp has stayed on",
+        "The lamp is on at an hour when it should be off. Check its timer. If you meant that, confirm again.",
+        "the lamp is off again",
+    ),
+    "wrong_clock": FaultNotice(
+        "its clock is wrong",
+        "This camera's clock is wrong, so its pictures are timed as they arrive. Set its date and time zone.",
+        "its clock is right again",
+    ),
+    "smeared": FaultNotice(
+        "its pictures are smeared",
+        "Pictures are arriving smeared, and those are not read. Check the camera's network, or lower its bit rate.",
+        "its pictures are whole again",
+    ),
+    "banded": FaultNotice(
+        "its pictures have bands",
+        "Pictures have dark bands from the lamp's flicker, and those are not read. Turn on the camera's anti-flicker.",
+        "the bands have gone",
+    ),
+}
+"""Faults under which a camera may still see its plants. Their wording is fixed, since no verdict states them."""
+
+
+def fault_notice(fault: str) -> FaultNotice:
+    """The words for any fault, to go beside a verdict that is about something else."""
+    title = "no new pictures" if fault in ("no_picture", "frozen") else "its pictures cannot be read"
+    return NOTICES.get(fault) or FaultNotice(title, f"This camera also needs attention: {title}.")
 
 
 def age_in_words(seconds: float | None) -> str:

@@ -39,8 +39,10 @@ class Narrations:
     def text_for(self, status: CameraStatus) -> str:
         """What to say of a camera now. It never waits for the model."""
         if status.reading and status.reading.narration and status.reading.verdict == status.verdict:
-            return status.reading.narration.text
-        return self._write(status.verdict, run_model=False).text
+            text = status.reading.narration.text
+        else:
+            text = self._write(status.verdict, run_model=False).text
+        return f"{text} {status.notice}".strip()
 
     def _write(self, verdict: Verdict, *, run_model: bool, abandoned: threading.Event | None = None) -> StoredNarration:
         """Narrate the verdict. If it cannot be worded, a fixed notice is returned, so the reading is still shown."""

@@ -85,6 +85,8 @@ class Alert(Record):
     reading_id: int
     time: datetime
     title: str
+    fault: str | None = None
+    """Which fault it is about, such as `no_picture` or `lamp_off`."""
 
 
 class Trouble(Record):
@@ -130,12 +132,16 @@ class CameraStatus(ShownVerdict):
     confirmed: bool
     narration: str
     reading: Reading | None
-    """The reading that `verdict` comes from."""
+    """The frame to show, which `age_seconds` is the age of. A camera that has gone quiet keeps its last one."""
     age_seconds: float | None
     stale: bool
     problem: bool | None
     """Whether the plants have a problem, or None when the camera cannot tell."""
     fault: str | None
+    """The one of `faults` that matters most."""
+    faults: list[str]
+    notice: str
+    """Fixed sentences on any faults that `verdict` does not state. `narration` ends with them."""
     snoozed_until: datetime | None
     recent: list[Status]
     """The statuses of the latest readings, oldest first."""

@@ -30,7 +30,8 @@ class Replay:
         if self.camera.settings.kind != "archive":
             raise InputError(f"{self.camera.name} is a live camera", _ANOTHER_NAME)
         if healthy_until and state.replayed_until != str(healthy_until):
-            is_past = state.last_taken and datetime.fromtimestamp(state.last_taken).date() > healthy_until
+            last_taken = state.clock.last_taken
+            is_past = last_taken and datetime.fromtimestamp(last_taken).date() > healthy_until
             if state.replayed_until or is_past:
                 was = f"--healthy-until {state.replayed_until}" if state.replayed_until else "no --healthy-until"
                 raise InputError(f"{self.camera.name} was already replayed with {was}", _ANOTHER_NAME)
@@ -41,7 +42,7 @@ class Replay:
         if self._until and file.time.date() > self._until:
             self.confirm()
         frame, history = file.read(), self._tent.history
-        is_older = frame.time.timestamp() < (self.camera.state.last_taken or 0)
+        is_older = frame.time.timestamp() < (self.camera.state.clock.last_taken or 0)
         if is_older and not history.readings.with_identity(frame.identity(self.camera.id)):
             # A damaged file was never stored, so decode it to report the damage instead.
             decode_view(frame, self.camera.settings)
@@ -53,6 +54,6 @@ class Replay:
         until, self._until = self._until, None
         if until and not self.camera.state.replayed_until:
             with self._tent.history.transaction():
-                self._tent.monitor.confirm(self.camera.id)
+                self._tent.grower.confirm(self.camera.id)
                 with self._tent.history.editing_camera(self.camera.id) as camera:
                     camera.state.replayed_until = str(until)

@@ -7,11 +7,12 @@ import numpy as np
 from grow_narrator.host.errors import InputError
 from grow_narrator.host.vectors import Floats, unit
 from grow_narrator.tent.cameras import Camera
-from grow_narrator.tent.monitor import Monitor
+from grow_narrator.tent.grower import GrowerActs
+from grow_narrator.tent.machine.events import GateChanged, Memory
 from grow_narrator.tent.records import Answer, Episode, ReviewOutcome
 from grow_narrator.tent.store.history import History
-from grow_narrator.tent.store.reviews import BeforeReview, ReviewCandidate
-from grow_narrator.vision.camera.adjustments import Levels, learn
+from grow_narrator.tent.store.reviews import BeforeReview, Review, ReviewCandidate
+from grow_narrator.vision.camera.adjustments import LabelledFrames, Levels, ReviewAdjustments, learn
 from grow_narrator.vision.camera.gate import EVIDENCE_SIZE, HealthGate
 
 MAX_QUEUE_CANDIDATES = 500
@@ -20,18 +21,16 @@ CALM_FRAMES = 300
 """How many of the latest healthy frames are used, beside the answers, to adjust a gate."""
 FRAMES_OF_AN_EPISODE = 600
 """The most frames of one episode that are used. A longer episode is thinned out."""
-
-
 NEIGHBOURS = 10
 """How many of an item's nearest neighbours measure how typical it is."""
 
 
 class Reviews:
-    def __init__(self, history: History, monitor: Monitor) -> None:
+    def __init__(self, history: History, grower: GrowerActs) -> None:
         self._history = history
         self._episodes = history.episodes
         self._store = history.reviews
-        self._monitor = monitor
+        self._grower = grower
 
     def queue(self, camera_id: int | None = None, limit: int = 20) -> list[Episode]:
         """Unanswered episodes, most informative first. Open ones go ahead, since they need the grower now."""
@@ -49,44 +48,46 @@ class Reviews:
             episode = self._episodes.get(episode_id)
             if episode.kind == "fault":
                 raise InputError(f"Episode {episode_id} is a camera fault", "Only a change in the plants is reviewed.")
-            gate = self._history.gates.load(camera.id)
+            gate, is_open = self._history.gates.load(camera.id), not episode.closed
             before = BeforeReview(
                 adjustments=gate.adjustments,
-                excused=gate.trends.excused,
-                was_open=not episode.closed,
+                excused=dict(gate.trends.excused),
                 baseline=_baseline_id(gate),
+                others=self._store.ids_of_camera(camera.id),
             )
-            self._store.add(episode_id, answer, self._history.readings.next_id() - 1, before)
+            review_id = self._store.add(episode_id, answer, self._history.readings.next_id() - 1, before)
             self._history.events.announce("review", camera.id)
-            excused = gate.trends.excuse_all() if answer == "fine" and before.was_open else {}
-            updated, message = self._teach(camera, gate, episode_id, excused)
+            ends_it = answer == "fine" and is_open
+            updated, message = self._teach(camera, gate, episode_id, gate.trends.excuse_all() if ends_it else {})
+            if updated or (ends_it and camera.state.plants.held):
+                self._history.notes.take_undoable(camera.id)
+                event = GateChanged(tuple(gate.trends.changes), bool(gate.baseline), answers_the_episode=ends_it)
+                before.memory = self._grower.change_gate(camera, gate, event, "reviewed")
+                self._store.set_before(review_id, before)
             return ReviewOutcome(episode=self._episodes.get(episode_id), gate_updated=updated, message=message)
 
-    def undo(self) -> Episode:
-        """Take back the latest answer, and what it taught."""
+    def undo(self, episode_id: int | None = None) -> Episode:
+        """Take back the latest answer on this episode, or else the latest of all, and what it taught."""
         with self._history.transaction():
-            if not (review := self._store.latest()):
-                raise InputError("There is no answer to undo", "Review an episode first.")
-            episode, before = self._episodes.get(review.episode_id), review.before
+            if not (review := self._store.latest(episode_id)):
+                where = f" on episode {episode_id}" if episode_id else ""
+                raise InputError(f"There is no answer to undo{where}", "Review an episode first.")
+            episode = self._episodes.get(review.episode_id)
             self._store.delete(review)
             self._history.events.announce("review", episode.camera_id)
             with self._history.editing_camera(episode.camera_id) as camera:
                 gate = self._history.gates.load(camera.id)
-                if gate.baseline and _baseline_id(gate) == before.baseline:
-                    gate.adjustments, gate.trends.excused = before.adjustments, before.excused
-                    gate.trends.settle(gate.adjustments, reopening=before.was_open)
-                    if before.was_open and gate.trends.changes and not self._episodes.find_open(camera.id, "plant"):
-                        self._episodes.reopen(episode.id)
-                    self._monitor.restate(camera, gate, "review undone")
+                self._history.readings.unlabel(self._episodes.reading_ids(episode.id))
+                self._history.gates.label_baseline(gate)
+                if _baseline_id(gate) == review.before.baseline:
+                    self._unteach(camera, gate, review)
             return self._episodes.get(episode.id)
 
     def _teach(self, camera: Camera, gate: HealthGate, episode_id: int, excused: Levels) -> tuple[bool, str]:
         """Fit the gate to every answer since the camera last moved. Returns whether it changed, and a message."""
-        view_from = gate.view_from or 0
-        labelled = self._store.labelled_episodes(camera.id, view_from, FRAMES_OF_AN_EPISODE)
+        labelled, calm = self._labels(camera, gate)
         if episode_id not in labelled or not gate.baseline:
             return False, "Saved."
-        calm = self._store.calm_frames(camera.id, view_from, CALM_FRAMES)
         adjustments = learn(gate.adjustments, list(labelled.values()), calm, excused)
         if adjustments is None:
             return False, "Saved. The camera's gate is unchanged, since it would have done worse on held-out frames."
@@ -95,8 +96,30 @@ class Reviews:
         gate.adjustments = adjustments
         gate.trends.excused = gate.trends.excused | excused
         gate.trends.settle(adjustments)
-        self._monitor.restate(camera, gate, "reviewed")
         return True, "Saved, and this camera's gate has learned from it."
+
+    def _unteach(self, camera: Camera, gate: HealthGate, review: Review) -> None:
+        before, taught, others = review.before, gate.adjustments, self._store.ids_of_camera(camera.id)
+        if others == (before.others or [one for one in others if one < review.id]):
+            gate.adjustments = before.adjustments
+        else:
+            # Other answers have been given or taken back since, so the gate is fitted afresh to those that remain.
+            labelled, calm = self._labels(camera, gate)
+            gate.adjustments = learn(ReviewAdjustments(), list(labelled.values()), calm, {}) or ReviewAdjustments()
+        if not before.memory and gate.adjustments == taught:
+            return
+        memory = before.memory or Memory.of(camera.state, camera.state)
+        kept = {kind: amount for kind, amount in gate.trends.excused.items() if kind not in memory.plants.changes}
+        gate.trends.excused = kept | {kind: before.excused[kind] for kind in before.excused if kind not in kept}
+        gate.trends.settle(gate.adjustments, reopening=memory.plants.changes if before.memory else ())
+        self._history.notes.take_undoable(camera.id)
+        self._grower.undo(camera, gate, memory, review.episode_id, "review undone")
+
+    def _labels(self, camera: Camera, gate: HealthGate) -> tuple[dict[int, LabelledFrames], LabelledFrames]:
+        """The answered episodes and the calm frames since the camera last moved."""
+        view_from = gate.view_from or 0
+        labelled = self._store.labelled_episodes(camera.id, view_from, FRAMES_OF_AN_EPISODE)
+        return labelled, self._store.calm_frames(camera.id, view_from, CALM_FRAMES)
 
 
 def _baseline_id(gate: HealthGate) -> int | None:

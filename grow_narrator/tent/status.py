@@ -5,6 +5,8 @@ from datetime import datetime
 
 from grow_narrator.narrator.questions import Course, Trend
 from grow_narrator.tent.cameras import Camera, CameraSettings
+from grow_narrator.tent.labels import fault_notice
+from grow_narrator.tent.machine.view import view_of
 from grow_narrator.tent.records import CameraStatus, Reading
 from grow_narrator.tent.store.history import History
 from grow_narrator.verdicts.verdict import FLAGGED, Status, Verdict
@@ -27,20 +29,16 @@ def longest_silence(settings: CameraSettings) -> float:
 def status_of(history: History, camera: Camera, now: float) -> CameraStatus:
     """The camera's status at the Unix time `now`. Its `narration` is left empty, for the caller to fill in."""
     settings, state = camera.settings, camera.state
-    fault, problem = (history.episodes.find_open(camera.id, kind) for kind in ("fault", "plant"))
-    reading_id = fault.peak_reading_id if fault else state.standing_id or state.latest_id
-    reading = history.readings.get(reading_id) if reading_id else None
-    age = now - reading.time.timestamp() if reading else None
-    stale = not fault and (
-        abs(now - (state.last_taken or 0)) > longest_silence(settings)
-        or abs(age or 0) > STANDS_FOR_HOURS * 3600 + settings.every_minutes * 60
-    )
-    if reading and (not stale or reading.verdict.is_flagged):
+    view = view_of(state, now, longest_silence(settings), STANDS_FOR_HOURS * 3600 + settings.every_minutes * 60)
+    reading = history.readings.get(view.reading_id) if view.reading_id else None
+    if reading and view.leads_with == "reading":
         verdict = reading.verdict
     else:
-        verdict = Verdict(status="unreadable", reason="no_picture", camera=camera.name, crop=settings.crop)
-    if reading and reading.verdict.status != "unreadable":
+        verdict = _nothing_seen(camera, view.fault if view.leads_with == "fault" else None)
+    if reading and reading.verdict.status != "unreadable" and view.leads_with != "fault":
         verdict = _aged(verdict, reading, now)
+    untold = [fault_notice(fault) for fault in state.faults if view.leads_with != "fault" or fault != view.fault]
+    is_all_clear = verdict.status == "healthy"
     gate = history.gates.summary(camera.id)
     return CameraStatus.model_construct(
         id=camera.id,
@@ -54,18 +52,27 @@ def status_of(history: History, camera: Camera, now: float) -> CameraStatus:
         stage=gate.stage,
         confirmed=gate.has_baseline,
         verdict=verdict,
-        summary=verdict.summary(history.catalogue),
+        summary=" · ".join([verdict.summary(history.catalogue), *dict.fromkeys(one.title for one in untold)]),
         narration="",
         reading=reading,
-        age_seconds=age,
-        stale=stale,
-        problem=bool(problem) if problem or verdict.status == "healthy" else None,
-        fault=fault.problems[0] if fault else None,
+        age_seconds=now - reading.time.timestamp() if reading else None,
+        stale=view.is_stale,
+        problem=bool(state.plants.changes) if state.plants.changes or is_all_clear else None,
+        fault=view.fault,
+        faults=state.faults,
+        notice=" ".join(dict.fromkeys(one.text for one in untold)),
         snoozed_until=datetime.fromtimestamp(state.snoozed[1]).astimezone()
         if state.snoozed and state.is_snoozed(now)
         else None,
         recent=history.readings.recent_statuses(camera.id, RECENT_STATUSES),
     )
+
+
+def _nothing_seen(camera: Camera, fault: str | None) -> Verdict:
+    """The verdict on a camera that has this fault, or else no recent picture."""
+    fields = {"status": "unreadable", "camera_fault": bool(fault), "camera": camera.name, "crop": camera.settings.crop}
+    # A posted fault need not give a reason.
+    return Verdict.model_validate(fields | {"reason": None if fault == "unreadable" else fault or "no_picture"})
 
 
 def trend_of(history: History, status: CameraStatus, now: float) -> Trend | None:

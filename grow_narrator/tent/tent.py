@@ -9,11 +9,13 @@ from typing import Any
 from grow_narrator.host.errors import InputError
 from grow_narrator.narrator.writer import Writer
 from grow_narrator.tent.cameras import POSTED, Camera, CameraSettings
+from grow_narrator.tent.grower import GrowerActs
 from grow_narrator.tent.intake import Intake
 from grow_narrator.tent.labels import SNOOZE_HOURS, SOURCES
 from grow_narrator.tent.monitor import Monitor
 from grow_narrator.tent.narrations import Narrations
 from grow_narrator.tent.pictures import Pictures
+from grow_narrator.tent.recorder import Recorder
 from grow_narrator.tent.records import CameraStatus, CameraTrial, Reading, now
 from grow_narrator.tent.review import Reviews
 from grow_narrator.tent.status import status_of
@@ -41,9 +43,11 @@ class Tent:
         channels: Sequence[str],
     ) -> None:
         self.history = history
-        self.monitor = Monitor(history, channels)
+        recorder = Recorder(history, channels)
+        self.monitor = Monitor(history, recorder)
+        self.grower = GrowerActs(history, recorder)
         self.narrations = Narrations(history.readings, writer)
-        self.reviews = Reviews(history, self.monitor)
+        self.reviews = Reviews(history, self.grower)
         self.intake = Intake(history, self.monitor, chain)
         self.pictures = Pictures(history, chain)
         self.walk_throughs = WalkThroughs(history, self.narrations, self._crop_id)
@@ -70,12 +74,12 @@ class Tent:
             self.history.cameras.save_settings(camera)
         if (old.rotation, old.region) != (camera.settings.rotation, camera.settings.region):
             self.note(camera.id, "moved")
+            self.history.notes.take_undoable(camera.id)  # The old baseline does not fit the new view.
         return camera
 
     def remove_camera(self, which: int | str) -> None:
-        with self.history.transaction():
-            camera = self.history.cameras.get(which)
-            self.monitor.note(camera.id, "moved")  # Forget the baseline, in case the name is reused for another view.
+        with self.history.editing_camera(self.history.cameras.get(which).id) as camera:
+            self.grower.forget(camera)
             self.history.cameras.remove(camera)
 
     def statuses(self) -> list[CameraStatus]:
@@ -87,12 +91,19 @@ class Tent:
     def status(self, which: int | str) -> CameraStatus:
         return self._status(self.history.cameras.get(which))
 
-    def confirm(self, which: int | str) -> CameraStatus:
-        self.monitor.confirm(self.history.cameras.get(which).id)
+    def confirm(self, which: int | str, *, closes_episode: bool = False) -> CameraStatus:
+        """Make the latest frames the baseline. An open episode stays open, unless `closes_episode` is given."""
+        self.grower.confirm(self.history.cameras.get(which).id, closes_episode=closes_episode)
         return self.status(which)
 
-    def note(self, which: int | str, note: Note) -> CameraStatus:
-        self.monitor.note(self.history.cameras.get(which).id, note)
+    def note(self, which: int | str, note: Note, *, closes_episode: bool = False) -> CameraStatus:
+        """With `closes_episode`, the note also ends as much of an open episode as it explains."""
+        self.grower.note(self.history.cameras.get(which).id, note, closes_episode=closes_episode)
+        return self.status(which)
+
+    def undo_note(self, which: int | str) -> CameraStatus:
+        """Take back the camera's latest note or confirmation."""
+        self.grower.undo_note(self.history.cameras.get(which).id)
         return self.status(which)
 
     def snooze(self, which: int | str, hours: float = SNOOZE_HOURS) -> CameraStatus:

@@ -164,10 +164,10 @@ def test_training_resets_shape_but_not_colour(watched, tent):
     assert "yellowing" in watched.verdict.changes
 
 
-def test_a_late_note_closes_the_episode_that_it_explains(watched, tent):
+def test_a_late_note_may_close_the_episode_that_it_explains(watched, tent):
     watched.feed(6, tiers=1)
     assert tent.status("Tent").problem
-    assert not tent.note("Tent", "trained").problem
+    assert not tent.note("Tent", "trained", closes_episode=True).problem
     assert statuses(watched.feed(6, tiers=1)) == {"healthy"}
 
 

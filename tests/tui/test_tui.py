@@ -193,11 +193,15 @@ async def test_faults_give_messages(wilting_home, start_server, home, tmp_path):
     async with app.run_test(size=(160, 48), notifications=True) as pilot:
         await until(pilot, "There is no model file")
         await until(pilot, "This reading has no picture")
-        tent.monitor.record_failure(tent.add_camera("Dead", str(folder)).id, "unplugged", at_once=True)
+        dead = tent.add_camera("Dead", str(folder))
+        for _ in range(3):
+            tent.monitor.record_failure(dead.id, "unplugged")
         await until(pilot, "Camera fault · no picture")
         with sqlite3.connect(home / "history.sqlite") as other:
             other.execute("BEGIN IMMEDIATE")
             await pilot.press("n", "enter")
+            await until(pilot, "keep the alert open")
+            await pilot.press("enter")
             await until(pilot, lambda: any("locked" in note.message for note in app._notifications))
         await pilot.press("o")
         await fill(pilot, photo="[nowhere].jpg")

@@ -27,7 +27,7 @@ export async function showCameras() {
   offerCameras(cameras);
 }
 
-function card(camera, { notes, snooze_hours: hours }, menuOpen = false) {
+function card(camera, { notes, snooze_hours: hours, episode_question: question, episode_answers: answers }, menuOpen = false) {
   const { reading, is_flagged: flagged } = camera;
   const tell = (route, body, done) => async () => {
     await api(`cameras/${camera.id}/${route}`, body);
@@ -35,10 +35,15 @@ function card(camera, { notes, snooze_hours: hours }, menuOpen = false) {
     await showCameras();
   };
   const checked = (question, action) => () => confirm(question) && action();
-  const confirmWell = tell("confirm", {}, "The latest frames are now this camera's baseline.");
+  // A note or a confirmation ends an open episode only if the grower says so.
+  const askThenTell = (route, body, done) => () => {
+    const closes = Boolean(camera.problem) && confirm(`${question}\n\nOK: ${answers.close}.\nCancel: ${answers.keep}.`);
+    return tell(route, { ...body, closes_episode: closes }, done)();
+  };
+  const confirmWell = askThenTell("confirm", {}, "The latest frames are now this camera's baseline.");
   const figure = reading?.has_frame && picture(reading.id, `The frame from ${camera.name}`, flagged && "Flagged");
   const noteButtons = notes.map(({ id, text, forgets_baseline }) => {
-    const send = tell("notes", { note: id }, "Noted.");
+    const send = askThenTell("notes", { note: id }, "Noted.");
     return button(text, forgets_baseline ? checked("The camera will forget its baseline. Go on?", send) : send);
   });
   return element(
@@ -75,6 +80,7 @@ function card(camera, { notes, snooze_hours: hours }, menuOpen = false) {
           : button(`Snooze for ${hours} hours`, tell("snooze", { hours }, `Alerts are held back for ${hours} hours.`)),
         camera.confirmed && button("New baseline", checked("Do the plants look well right now?", confirmWell)),
         camera.has_own_gate && noteButtons,
+        camera.has_own_gate && button("Undo my last note or confirmation", tell("notes/undo", {}, "Taken back.")),
       ),
     ),
   );

@@ -3,7 +3,7 @@ import { button, byId, element, handler, toast } from "./dom.js";
 import { beside, picture } from "./reading.js";
 
 let shown;
-let answered = 0;
+const answered = [];
 
 export async function showReview() {
   const [queue, { review_answers: answers }] = await Promise.all([api("review"), labels()]);
@@ -19,7 +19,8 @@ export async function showReview() {
 function question(episode, answers) {
   const answer = (choice) => async () => {
     toast((await api(`episodes/${episode.id}/review`, { answer: choice })).message);
-    byId("undo").hidden = !++answered;
+    answered.push(episode.id);
+    byId("undo").hidden = false;
     await showReview();
     byId("review-title").focus();
   };
@@ -34,9 +35,10 @@ function question(episode, answers) {
 }
 
 byId("undo").onclick = handler(async () => {
-  await api("review/undo", {});
+  await api("review/undo", { episode_id: answered.at(-1) });
+  answered.pop();
   toast("Your answer is taken back.");
-  byId("undo").hidden = !--answered;
+  byId("undo").hidden = !answered.length;
   shown = undefined;
   await showReview();
 });

@@ -12,7 +12,7 @@ from grow_narrator.host.folders import user_path
 from grow_narrator.narrator.backends.interface import AbandonedError
 from grow_narrator.server.context import Abandoned, PathId, Server, needs_key
 from grow_narrator.server.failures import json_lines
-from grow_narrator.server.rest.models import CameraChanges, NoteRequest, ReplayRequest, SnoozeRequest
+from grow_narrator.server.rest.models import CameraChanges, ConfirmRequest, NoteRequest, ReplayRequest, SnoozeRequest
 from grow_narrator.tent.cameras import CameraSettings
 from grow_narrator.tent.records import AddedCamera, CameraStatus
 from grow_narrator.tent.replay import Replay
@@ -73,15 +73,21 @@ def check_now(camera_id: PathId, server: Server) -> CameraStatus:
 
 
 @router.post("/api/v1/cameras/{camera_id}/confirm")
-def confirm(camera_id: PathId, server: Server) -> CameraStatus:
+def confirm(camera_id: PathId, server: Server, request: ConfirmRequest | None = None) -> CameraStatus:
     """Confirm that the plants look well now. The camera's latest frames become its baseline."""
-    return server.tent.confirm(camera_id)
+    return server.tent.confirm(camera_id, closes_episode=bool(request and request.closes_episode))
 
 
 @router.post("/api/v1/cameras/{camera_id}/notes")
 def add_note(camera_id: PathId, request: NoteRequest, server: Server) -> CameraStatus:
     """Record an ordinary event, such as training or a harvest, so that the change is not mistaken for illness."""
-    return server.tent.note(camera_id, request.note)
+    return server.tent.note(camera_id, request.note, closes_episode=request.closes_episode)
+
+
+@router.post("/api/v1/cameras/{camera_id}/notes/undo")
+def undo_note(camera_id: PathId, server: Server) -> CameraStatus:
+    """Take back the camera's latest note or confirmation, within two days."""
+    return server.tent.undo_note(camera_id)
 
 
 @router.post("/api/v1/cameras/{camera_id}/snooze")

@@ -17,9 +17,10 @@ from grow_narrator.server.rest.models import (
     Labels,
     NoteChoice,
     ReviewRequest,
+    UndoRequest,
     WalkRequest,
 )
-from grow_narrator.tent.labels import NOTES, REVIEW_ANSWERS, SNOOZE_HOURS
+from grow_narrator.tent.labels import EPISODE_ANSWERS, EPISODE_QUESTION, NOTES, REVIEW_ANSWERS, SNOOZE_HOURS
 from grow_narrator.tent.records import Episode, ReviewOutcome, WalkStep
 
 router = APIRouter(tags=["grower"])
@@ -31,6 +32,8 @@ async def labels() -> Labels:
     return Labels(
         notes=[NoteChoice(id=note, **label._asdict()) for note, label in NOTES.items()],
         review_answers=REVIEW_ANSWERS,
+        episode_question=EPISODE_QUESTION,
+        episode_answers=EPISODE_ANSWERS,
         suggested_questions=list(SUGGESTED_QUESTIONS),
         snooze_hours=SNOOZE_HOURS,
     )
@@ -67,9 +70,9 @@ def review(episode_id: PathId, request: ReviewRequest, server: Server) -> Review
 
 
 @router.post("/api/v1/review/undo")
-def undo_review(server: Server) -> Episode:
-    """Take back the latest review answer, and whatever the camera learned from it."""
-    return server.tent.reviews.undo()
+def undo_review(server: Server, request: UndoRequest | None = None) -> Episode:
+    """Take back an episode's latest answer, and whatever the camera learned from it."""
+    return server.tent.reviews.undo(request.episode_id if request else None)
 
 
 @router.post("/api/v1/walk")

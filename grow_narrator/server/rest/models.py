@@ -39,7 +39,11 @@ class ReplayRequest(Request):
     healthy_until: date | None = None
 
 
-class NoteRequest(Request):
+class ConfirmRequest(Request):
+    closes_episode: bool = Field(False, description="The grower has looked into the open episode, so end it too.")
+
+
+class NoteRequest(ConfirmRequest):
     note: Note
 
 
@@ -49,6 +53,10 @@ class SnoozeRequest(Request):
 
 class ReviewRequest(Request):
     answer: Answer
+
+
+class UndoRequest(Request):
+    episode_id: Id | None = Field(None, description="Left out, it is the latest answer that any client gave.")
 
 
 class WalkRequest(Request):
@@ -79,6 +87,8 @@ class Labels(Record):
 
     notes: list[NoteChoice]
     review_answers: dict[str, str]
+    episode_question: str = Field(description="To ask before a note or a confirmation, while `problem` is true.")
+    episode_answers: dict[str, str]
     suggested_questions: list[str]
     snooze_hours: float
 

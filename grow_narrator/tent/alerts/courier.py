@@ -9,6 +9,7 @@ from contextlib import suppress
 from grow_narrator.host.errors import InputError, NarratorError, NetworkError, RefusedError
 from grow_narrator.tent.alerts.channels import Channel
 from grow_narrator.tent.alerts.notifiers import Notice
+from grow_narrator.tent.labels import NOTICES
 from grow_narrator.tent.records import Alert
 from grow_narrator.tent.tent import Tent
 
@@ -84,7 +85,10 @@ class Courier:
         reading, jpeg = self._tent.narrations.without_waiting(self._tent.history.readings.get(alert.reading_id)), None
         with suppress(InputError):
             jpeg = self._tent.pictures.jpeg(reading.id, "marked")
-        return Notice(alert, reading.narration.text if reading.narration else "", reading.verdict, jpeg)
+        text = reading.narration.text if reading.narration else ""
+        if notice := NOTICES.get(alert.fault or ""):
+            text = notice.text if alert.kind == "fault" else f"For this camera, {notice.over}."
+        return Notice(alert, text, reading.verdict, jpeg)
 
 
 def couriers(tent: Tent, channels: Mapping[str, Channel]) -> list[Courier]:

@@ -2,13 +2,13 @@
 
 import time
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
 from grow_narrator.host.errors import CameraError, PhotoError
 from grow_narrator.host.photo_files import photo_entries
-from grow_narrator.tent.cameras import CameraState
+from grow_narrator.tent.machine.state import CameraState
 from grow_narrator.tent.sources.frame_times import FrameTimes
 from grow_narrator.tent.sources.frames import MAX_FRAME_BYTES, Frame
 
@@ -21,12 +21,13 @@ BACKLOG_HOURS = 72
 class FrameFile:
     path: Path
     time: datetime
+    arrived: float | None = None
 
     def read(self) -> Frame:
         try:
             if self.path.stat().st_size > MAX_FRAME_BYTES:
                 raise PhotoError(f"{self.path} is over the limit of {MAX_FRAME_BYTES // 10**6} MB", "Save it smaller.")
-            return Frame(self.path.read_bytes(), self.time, str(self.path))
+            return Frame(self.path.read_bytes(), self.time, str(self.path), self.arrived)
         except OSError as error:
             raise PhotoError(f"Cannot read {self.path}: {error.strerror}", "Check the path.") from error
 
@@ -64,15 +65,15 @@ def scan(folder: Path, state: CameraState, home: Path) -> Scan:
     cursor = state.scanned_to if state.scanned_to is not None and state.scanned_to <= started else None
     unsettled = {path for path, at in changed.items() if abs(started - at) < SETTLE_SECONDS}
     new = [Path(path) for path, at in changed.items() if path not in unsettled and at > (cursor or 0)]
-    files = in_time_order(new, folder)
+    files = [replace(file, arrived=min(changed[str(file.path)], started)) for file in in_time_order(new, folder)]
     if files and cursor is None:
-        files = [file for file in files if files[-1].time.timestamp() - file.time.timestamp() <= BACKLOG_HOURS * 3600]
-    if state.last_taken is not None:
-        # An old frame that was only touched or copied in is skipped, or it would become the camera's latest.
-        files = [
-            file for file in files if file.time.timestamp() >= state.last_taken or _is_fresh(file, cursor or started)
-        ]
-    return Scan(files, started - SETTLE_SECONDS, bool(unsettled))
+        newest = max(min(file.time.timestamp(), file.arrived or started) for file in files)
+        files = [file for file in files if newest - file.time.timestamp() <= BACKLOG_HOURS * 3600]
+    # Old files that were only touched or copied in may be thousands. One is read, in case the camera's clock is wrong.
+    last_taken = state.clock.last_taken or 0
+    old = [file for file in files if file.time.timestamp() < last_taken and not _is_fresh(file, cursor or started)]
+    skipped = {file.path for file in old[:-1]}
+    return Scan([file for file in files if file.path not in skipped], started - SETTLE_SECONDS, bool(unsettled))
 
 
 def _is_fresh(file: FrameFile, cursor: float) -> bool:

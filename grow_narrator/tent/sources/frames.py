@@ -6,10 +6,11 @@ import zlib
 from dataclasses import dataclass
 from datetime import datetime
 
-from PIL import Image
+from PIL import Image, ImageStat
 
 from grow_narrator.host.errors import CameraError, ModelError, PackError
 from grow_narrator.tent.cameras import CameraSettings
+from grow_narrator.tent.machine.lamp import Colour
 from grow_narrator.tent.shadow import likeliest_classes
 from grow_narrator.tent.store.frames import KEPT_SIDE, as_jpeg
 from grow_narrator.verdicts.verdict import Reason
@@ -30,6 +31,8 @@ class Frame:
     content: bytes
     time: datetime
     source: str
+    arrived: float | None = None
+    """The Unix time at which a live camera's file appeared. With it, `time` is only what the camera claims."""
 
     def identity(self, camera_id: int) -> str:
         return f"{camera_id}/{self.time.isoformat()}/{hashlib.blake2b(self.content, digest_size=8).hexdigest()}"
@@ -43,6 +46,8 @@ class Measured:
     """The frame's width and height as the camera sent it."""
     fingerprint: int = 0
     """A checksum of the pixels and not of the file, since a frozen camera may still give each file new metadata."""
+    colour: Colour | None = None
+    """The frame's mean colour."""
     jpeg: bytes | None = None
     shadow: dict[str, float] | None = None
     runtime: str | None = None
@@ -57,7 +62,7 @@ def decode_view(frame: Frame, settings: CameraSettings, short_side: int = KEPT_S
 
 
 def measure_frame(frame: Frame, settings: CameraSettings, chain: PhotoChain) -> Measured:
-    if is_dark(decode_view(frame, settings, _GLANCE_SIDE)):
+    if is_dark(glance := decode_view(frame, settings, _GLANCE_SIDE)):
         return Measured("too_dark")
     picture = decode_view(frame, settings)
     look = measure(picture, chain.backbone)
@@ -66,10 +71,12 @@ def measure_frame(frame: Frame, settings: CameraSettings, chain: PhotoChain) -> 
     except (PackError, ModelError) as error:
         shadow = None
         log.warning("The shadow classifier did not run. %s", error)
+    red, green, blue = (round(mean, 1) for mean in ImageStat.Stat(glance).mean)
     return Measured(
         look,
         picture.info["original_size"],
         zlib.crc32(picture.tobytes()),
+        (red, green, blue),
         as_jpeg(picture),
         likeliest_classes(shadow.scores[0]) if shadow else None,
         chain.backbone.model.runtime if isinstance(look, Look) else None,

@@ -5,6 +5,7 @@ import sqlite3
 import uuid
 from collections.abc import Sequence
 
+from grow_narrator.tent.labels import NOTICES
 from grow_narrator.tent.records import Alert, AlertKind, now
 from grow_narrator.tent.store.cameras import CameraStore
 from grow_narrator.tent.store.database import Database
@@ -31,9 +32,11 @@ class AlertStore:
         self._cameras = cameras
         self._events = events
 
-    def record(self, kind: AlertKind, camera_id: int, reading_id: int, channels: Sequence[str]) -> None:
+    def record(
+        self, kind: AlertKind, fault: str | None, camera_id: int, reading_id: int, channels: Sequence[str]
+    ) -> None:
         alert_id = uuid.uuid4().hex
-        self._database.insert("alerts", id=alert_id, kind=kind, camera=camera_id, reading=reading_id)
+        self._database.insert("alerts", id=alert_id, kind=kind, fault=fault, camera=camera_id, reading=reading_id)
         for channel in channels:
             self._database.insert("outbox", alert=alert_id, channel=channel)
         if channels and not self._cameras.get(camera_id).state.is_snoozed(now().timestamp()):
@@ -66,7 +69,9 @@ class AlertStore:
 
 
 def _alert(row: sqlite3.Row) -> Alert:
-    name = json.loads(row["settings"])["name"]
+    name, title = json.loads(row["settings"])["name"], _TITLES[row["kind"]]
+    if notice := NOTICES.get(row["fault"]):
+        title = notice.title if row["kind"] == "fault" else notice.over
     return Alert(
         id=row["id"],
         kind=row["kind"],
@@ -74,5 +79,6 @@ def _alert(row: sqlite3.Row) -> Alert:
         camera=name,
         reading_id=row["reading"],
         time=row["time"],
-        title=f"{name}: {_TITLES[row['kind']]}",
+        title=f"{name}: {title}",
+        fault=row["fault"],
     )

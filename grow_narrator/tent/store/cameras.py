@@ -3,8 +3,8 @@
 import sqlite3
 
 from grow_narrator.host.errors import InputError, NotFoundError, did_you_mean
-from grow_narrator.tent.cameras import ARCHIVE, Camera, CameraSettings, CameraState, normalised_name
-from grow_narrator.tent.records import now
+from grow_narrator.tent.cameras import ARCHIVE, Camera, CameraSettings, normalised_name
+from grow_narrator.tent.machine.state import CameraState
 from grow_narrator.tent.store.database import Database
 from grow_narrator.tent.store.events import EventStore
 
@@ -68,15 +68,13 @@ class CameraStore:
         """Mark the camera as removed. Its history is kept, and its address and headers are erased."""
         blank = camera.settings.model_copy(update={"source": ARCHIVE, "headers": {}}).model_dump_json()
         self._database.all("UPDATE cameras SET removed = 1, settings = ? WHERE id = ?", blank, camera.id)
+        # Whatever takes its name next may send the same frames again, and must not be sent its alerts.
+        self._database.all("UPDATE readings SET identity = NULL WHERE camera = ?", camera.id)
+        self._database.all("DELETE FROM outbox WHERE alert IN (SELECT id FROM alerts WHERE camera = ?)", camera.id)
         self._events.announce("camera", camera.id)
 
     def removed(self) -> list[int]:
         return [row[0] for row in self._database.all("SELECT id FROM cameras WHERE removed")]
-
-    def add_note(self, camera_id: int, note: str) -> None:
-        """Record what the grower did or said."""
-        self._database.insert("notes", camera=camera_id, time=now().isoformat(), note=note)
-        self._events.announce("camera", camera_id)
 
     def save_state(self, camera: Camera) -> None:
         self._database.all("UPDATE cameras SET state = ? WHERE id = ?", camera.state.model_dump_json(), camera.id)

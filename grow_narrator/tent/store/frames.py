@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 _DROPPABLE = """
     SELECT id, frame, frame_bytes FROM readings WHERE frame_bytes > 0 AND labelled = 0
     AND +id < (SELECT max(id) FROM readings) AND frame NOT IN (
-        SELECT frame FROM cameras JOIN readings ON readings.id = json_extract(state, '$.standing_id')
+        SELECT frame FROM cameras JOIN readings ON readings.id = json_extract(state, '$.plants.standing.id')
         WHERE frame NOT NULL
     ) ORDER BY episode IS NOT NULL, id LIMIT ?
 """

@@ -29,8 +29,11 @@ class GateStore:
 
     def save(self, camera_id: int, gate: HealthGate) -> None:
         self._database.all("UPDATE cameras SET gate = ? WHERE id = ?", gate.model_dump_json(), camera_id)
-        unused = "DELETE FROM looks WHERE camera = ? AND reading NOT IN (SELECT value FROM json_each(?))"
-        self._database.all(unused, camera_id, json.dumps(list(gate.remembered())))
+        unused = (
+            "DELETE FROM looks WHERE camera = ? AND reading NOT IN (SELECT value FROM json_each(?)) "
+            "AND reading NOT IN (SELECT value FROM last_notes, json_each(last_notes.looks) WHERE camera = ?)"
+        )
+        self._database.all(unused, camera_id, json.dumps(list(gate.remembered())), camera_id)
 
     def add_look(self, camera_id: int, reading_id: int, look: Look) -> None:
         self._database.insert("looks", reading=reading_id, camera=camera_id, look=look.to_bytes())

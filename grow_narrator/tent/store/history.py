@@ -14,6 +14,7 @@ from grow_narrator.tent.store.events import EventStore, SharingStore
 from grow_narrator.tent.store.examples import ExampleStore
 from grow_narrator.tent.store.frames import FrameStore
 from grow_narrator.tent.store.gates import GateStore
+from grow_narrator.tent.store.notes import NoteStore
 from grow_narrator.tent.store.readings import ReadingStore
 from grow_narrator.tent.store.reviews import ReviewStore
 
@@ -28,6 +29,7 @@ class History:
         self.readings = ReadingStore(database, self.events, catalogue)
         self.episodes = EpisodeStore(database, self.readings)
         self.alerts = AlertStore(database, self.cameras, self.events)
+        self.notes = NoteStore(database, self.events)
         self.gates = GateStore(database)
         self.frames = FrameStore(home / FRAMES_FOLDER, database, frame_budget_bytes)
         self.reviews = ReviewStore(database)

@@ -101,6 +101,15 @@ class ReadingStore:
             self._database.all("UPDATE readings SET narration = ? WHERE id = ?", stored, reading.id)
             self._events.announce("narration", reading.camera_id, reading.id)
 
+    def unlabel(self, reading_ids: Sequence[int]) -> None:
+        """Let the disk budget drop these frames again, except any that a review or an example still labels."""
+        self._database.all(
+            "UPDATE readings SET labelled = 0 WHERE id IN (SELECT value FROM json_each(?)) "
+            "AND id NOT IN (SELECT reading FROM examples) "
+            "AND NOT EXISTS (SELECT 1 FROM reviews WHERE episode = readings.episode AND through >= readings.id)",
+            json.dumps(list(reading_ids)),
+        )
+
     def get(self, reading_id: int) -> Reading:
         return self._reading(self._row(reading_id))
 

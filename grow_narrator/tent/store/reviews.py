@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from grow_narrator.host.vectors import Floats
+from grow_narrator.tent.machine.events import Memory
 from grow_narrator.tent.records import Answer
 from grow_narrator.tent.store.database import Database
 from grow_narrator.tent.store.readings import floats_from
@@ -21,9 +22,12 @@ class BeforeReview(BaseModel, serialize_by_alias=True, validate_by_name=True):
 
     adjustments: ReviewAdjustments = Field(alias=STORED_AS)
     excused: Levels
-    was_open: bool
     baseline: int | None
     """The id of the baseline's first frame. After a new baseline, the old one's adjustments are not put back."""
+    memory: Memory | None = None
+    """None if the answer left the camera as it was."""
+    others: list[int] | None = None
+    """The camera's other reviews at the time. `adjustments` is right only while those are still the others."""
 
 
 @dataclass(frozen=True)
@@ -63,18 +67,27 @@ class ReviewStore:
             for row in rows
         ]
 
-    def add(self, episode_id: int, answer: Answer, newest_reading_id: int, before: BeforeReview) -> None:
+    def add(self, episode_id: int, answer: Answer, newest_reading_id: int, before: BeforeReview) -> int:
         """The answer labels the episode's frames up to `newest_reading_id`. The disk budget then spares them."""
-        self._database.insert(
+        self._database.all("UPDATE readings SET labelled = 1 WHERE episode = ?", episode_id)
+        return self._database.insert(
             "reviews", episode=episode_id, answer=answer, through=newest_reading_id, before=before.model_dump_json()
         )
-        self._database.all("UPDATE readings SET labelled = 1 WHERE episode = ?", episode_id)
 
-    def latest(self) -> Review | None:
-        """The most recent review, ignoring those of removed cameras."""
+    def set_before(self, review_id: int, before: BeforeReview) -> None:
+        self._database.all("UPDATE reviews SET before = ? WHERE id = ?", before.model_dump_json(), review_id)
+
+    def ids_of_camera(self, camera_id: int) -> list[int]:
+        sql = "SELECT reviews.id FROM reviews JOIN episodes ON episodes.id = episode WHERE camera = ? ORDER BY 1"
+        return [row[0] for row in self._database.all(sql, camera_id)]
+
+    def latest(self, episode_id: int | None = None) -> Review | None:
+        """The most recent review of this episode, or of any, ignoring those of removed cameras."""
         row = self._database.one(
             "SELECT reviews.* FROM reviews JOIN episodes ON episodes.id = episode "
-            "JOIN cameras ON cameras.id = camera WHERE NOT removed ORDER BY reviews.id DESC LIMIT 1"
+            "JOIN cameras ON cameras.id = camera WHERE NOT removed AND episode = coalesce(?, episode) "
+            "ORDER BY reviews.id DESC LIMIT 1",
+            episode_id,
         )
         return Review(row["id"], row["episode"], BeforeReview.model_validate_json(row["before"])) if row else None
 

@@ -75,8 +75,8 @@ class Watcher:
                 pool.shutdown(cancel_futures=True)
 
     def _refresh(self) -> list[Camera]:
-        """Reload the live cameras, which any process may have changed, and start or stop watching their folders."""
-        cameras = [one for one in self._tent.history.cameras.all() if one.settings.is_live]
+        """Reload the cameras, which any process may have changed, and start or stop watching their folders."""
+        cameras = [one for one in self._tent.history.cameras.all() if one.settings.kind != "archive"]
         current = {camera.id: camera.settings for camera in cameras}
         for camera_id in [key for key, (settings, _) in self._watched.items() if current.get(key) != settings]:
             self._watched.pop(camera_id)[1].set()

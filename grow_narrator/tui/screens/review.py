@@ -29,7 +29,7 @@ class Review(Page):
         super().__init__()
         self.queue: list[Json] = []
         self._busy = True
-        self._answered = 0
+        self._answered: list[int] = []
 
     def compose(self) -> ComposeResult:
         yield Static(plain("Review", "bold"), id="heading")
@@ -44,7 +44,7 @@ class Review(Page):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "undo":
-            return self._answered > 0
+            return bool(self._answered)
         return bool(self.queue) if action in ("answer", "skip") else True
 
     def failed(self, message: str) -> None:
@@ -54,7 +54,7 @@ class Review(Page):
     def action_answer(self, answer: str) -> None:
         async def send(client: "Client") -> None:
             outcome = await client.send(f"episodes/{self.queue[0]['id']}/review", {"answer": answer})
-            self._answered += 1
+            self._answered.append(outcome["episode"]["id"])
             await self._load(client, outcome["message"])
 
         if not self._busy:  # A key held down must not answer for an episode that has not been seen.
@@ -63,8 +63,8 @@ class Review(Page):
 
     def action_undo(self) -> None:
         async def send(client: "Client") -> None:
-            episode = await client.send("review/undo")
-            self._answered -= 1
+            episode = await client.send("review/undo", {"episode_id": self._answered[-1]})
+            self._answered.pop()
             await self._load(client, "Your answer is taken back.", first=episode["id"])
 
         if not self._busy:

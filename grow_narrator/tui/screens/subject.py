@@ -53,7 +53,7 @@ class CameraOrPhotoPage(Page):
 
     def action_confirm(self) -> None:
         if camera := self.camera:
-            confirm = partial(self._send_to_camera, camera, "confirm", None, "The latest frames are now its baseline.")
+            confirm = partial(self._ask_then_send, camera, "confirm", {}, "The latest frames are now its baseline.")
             question = f"Do the plants in {camera['name']} look well right now? Look at them first."
             self._choose(question, {"Yes: make this the baseline": confirm, "Not yet": lambda: None})
 
@@ -62,7 +62,10 @@ class CameraOrPhotoPage(Page):
             choices = {}
             for note in self.app.labels["notes"]:
                 text = f"{note['text']} (forgets the baseline)" if note["forgets_baseline"] else note["text"]
-                choices[text] = partial(self._send_to_camera, camera, "notes", {"note": note["id"]}, "Noted.")
+                choices[text] = partial(self._ask_then_send, camera, "notes", {"note": note["id"]}, "Noted.")
+            choices["Undo my last note or confirmation"] = partial(
+                self._send_to_camera, camera, "notes/undo", None, "Taken back."
+            )
             self._choose(f"What happened in {camera['name']}?", choices)
 
     def action_more(self) -> None:
@@ -88,6 +91,17 @@ class CameraOrPhotoPage(Page):
         from grow_narrator.tui.screens.dialogs import Choice
 
         self.app.push_screen(Choice(question, choices))
+
+    def _ask_then_send(self, camera: Json, route: str, body: Json, done: str) -> None:
+        """A note or a confirmation ends an open episode only if the grower says so."""
+        choices = {
+            text: partial(self._send_to_camera, camera, route, body | {"closes_episode": answer == "close"}, done)
+            for answer, text in self.app.labels["episode_answers"].items()
+        }
+        if camera["problem"]:
+            self._choose(self.app.labels["episode_question"], choices)
+        else:
+            self._send_to_camera(camera, route, body, done)
 
     def _send_to_camera(self, camera: Json, route: str, body: Json | None, done: str, method: str = "POST") -> None:
         async def tell(client: "Client") -> None:

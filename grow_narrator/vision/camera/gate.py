@@ -1,13 +1,14 @@
 """One camera's health gate: it keeps reference frames, and judges each new frame against them."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
 from pydantic import BaseModel, Field
 
 from grow_narrator.host.vectors import Floats
+from grow_narrator.verdicts.region import Region
 from grow_narrator.verdicts.verdict import Change, Reason
 from grow_narrator.vision.camera import signals
 from grow_narrator.vision.camera.adjustments import STORED_AS, Levels, ReviewAdjustments
@@ -51,6 +52,16 @@ class Judgement:
     evidence: Floats | None = None
     cells: Floats | None = None
     """A map over the grid of where the strongest change is."""
+    usual_id: int | None = None
+    """A confirmed frame from a like hour."""
+
+    @property
+    def region(self) -> Region | None:
+        return None if self.cells is None else signals.region_of(self.cells)
+
+    @property
+    def heat_map(self) -> Floats | None:
+        return None if self.cells is None else self.cells / self.cells.max()
 
 
 class HealthGate(BaseModel, serialize_by_alias=True):
@@ -143,7 +154,8 @@ class HealthGate(BaseModel, serialize_by_alias=True):
         if not self.shifted_hours:
             self._keep(self.seen, sighting.model_copy(update={"situation": situation}))
             self.seen = [one for one in self.seen if one.hour > sighting.hour - REMEMBERED_HOURS]
-        return judgement
+        usual = (one.id for one in self.like_hours(sighting, self.baseline) if one.id != sighting.id)
+        return replace(judgement, usual_id=next(usual, None))
 
     def _has_moved(self, sighting: Sighting, look: Look, looks: Looks) -> bool:
         before = [one.id for one in self.seen[-4:] if one.size == sighting.size]

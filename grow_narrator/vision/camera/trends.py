@@ -1,6 +1,6 @@
 """From single frames' signals to changes that last: a day's medians, an allowance for growth, and hysteresis."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from statistics import median
 
 from pydantic import BaseModel
@@ -70,8 +70,11 @@ class Trends(BaseModel):
         self._allow_for_growth(hours)
         self.settle(adjustments)
 
-    def settle(self, adjustments: ReviewAdjustments, *, reopening: bool = False) -> None:
-        """Open and clear changes. A mild one must show in the day's median, and a strong one need last only an hour."""
+    def settle(self, adjustments: ReviewAdjustments, reopening: Collection[str] = ()) -> None:
+        """Open and clear changes. A mild one must show in the day's median, and a strong one need last only an hour.
+
+        The kinds in `reopening` were open before, so they open again unless they have calmed down.
+        """
         rows = [self.scores(sample) for sample in self.samples]
         latest = self._last_hour()
         for kind, day in _by_kind(rows).items():
@@ -84,7 +87,7 @@ class Trends(BaseModel):
             sudden = len(hour) >= FEWEST_FRAMES and min(hour) - slack >= STRONG_FROM
             # A morning of glare can drag the median down, so most of the day has to be under the threshold too.
             calm = max(level, median(day[-FEWEST_FRAMES:])) - slack < CLEAR_BELOW and _upper(day) - slack < 1
-            if kind not in self.changes and (slow or sudden or (reopening and not calm)):
+            if kind not in self.changes and (slow or sudden or (kind in reopening and not calm)):
                 self.changes.append(kind)
             elif kind in self.changes and calm:
                 self.changes.remove(kind)
