@@ -61,7 +61,7 @@ def add(
     else:
         say(f"Added {camera.name}, but it gave no picture.", "yellow")
         warn(trial.message)
-        warn("`narrator camera set` changes its source, and `narrator camera preview` tries it again.")
+        warn("`narrator camera set --source` changes its source, and tries that.")
 
 
 @app.command("set")
@@ -77,7 +77,12 @@ def change(
 ) -> None:
     """Change a camera. After a new rotation or region, it learns its normal again."""
     given = {key: value for key, value in (("source", source), ("name", rename)) if value is not None}
-    say(f"Changed {open_tent().change_camera(name, **given, **_fields(crop, every, headers, rotation, region)).name}.")
+    tent = open_tent()
+    camera = tent.change_camera(name, **given, **_fields(crop, every, headers, rotation, region))
+    say(f"Changed {camera.name}.")
+    if source or headers:
+        trial = tent.pictures.trial(camera.settings)
+        (say if trial.worked else warn)(trial.message)
 
 
 @app.command()
@@ -123,13 +128,15 @@ def note(
     undo: Annotated[bool, Option("--undo", help="Take back the latest note or confirmation.")] = False,
 ) -> None:
     """Record ordinary growing, so that it is not taken for illness."""
-    if undo == bool(what):
-        raise BadParameter(f"give either --undo or one of {', '.join(NoteKind)}", param_hint="WHAT")
-    if not what:
-        _show(open_tent().undo_note(name))
-        return
-    kind: Any = "trained" if what is NoteKind.defoliated else what.name
-    _tell(name, close_episode, lambda tent, closes: tent.note(name, kind, closes_episode=closes))
+    kind: Any = what and ("trained" if what is NoteKind.defoliated else what.name)
+    if undo:
+        tent = open_tent()
+        say(f"Took back: {tent.grower.undo_note(tent.history.cameras.get(name).id, kind).replace('_', ' ')}.")
+        _show(tent.status(name))
+    elif kind:
+        _tell(name, close_episode, lambda tent, closes: tent.note(name, kind, closes_episode=closes))
+    else:
+        raise BadParameter(f"give --undo, or one of {', '.join(NoteKind)}", param_hint="WHAT")
 
 
 def _tell(name: str, closes: bool | None, act: Callable[["Tent", bool], "CameraStatus"]) -> None:
@@ -137,7 +144,7 @@ def _tell(name: str, closes: bool | None, act: Callable[["Tent", bool], "CameraS
     tent = open_tent()
     if closes is None and sys.stdin.isatty() and (before := tent.status(name)).problem:
         _show(before)
-        closes = choose(EPISODE_QUESTION, EPISODE_ANSWERS) == "close"
+        closes = choose(EPISODE_QUESTION, EPISODE_ANSWERS) == "yes"
     _show(status := act(tent, bool(closes)))
     if status.problem and closes:
         warn("That does not explain the alert, so it stays open. Answer it with `narrator review`.")

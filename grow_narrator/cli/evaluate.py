@@ -13,10 +13,16 @@ from grow_narrator.cli.terminal import print_json, progress, say
 def evaluate(
     count: Annotated[int, Option(min=0, help="How many built-in cases to run.")] = 120,
     everything: Annotated[bool, Option("--all", help="Run every built-in case.")] = False,
-    seed: Annotated[int, Option(help="Which slice of them.")] = 0,
+    seed: Annotated[int, Option(help="Which slice of them, or which edits of a time-lapse.")] = 0,
     no_questions: Annotated[bool, Option("--no-questions", help="Use only narrations.")] = False,
     cases: Annotated[
         str | None, Option(help='Your own cases too: lines of verdicts, or of {"verdict", "ask"}.')
+    ] = None,
+    time_lapses: Annotated[
+        list[str] | None,
+        Option(
+            "--time-lapse", help="Run the camera suite instead, on this FOLDER or FOLDER@FIRST..LAST of well plants."
+        ),
     ] = None,
     naive: Annotated[bool, Option("--naive", help="Measure a naive prompt instead of one of our modes.")] = False,
     baseline: Annotated[
@@ -31,6 +37,9 @@ def evaluate(
     as_json: Annotated[bool, Option("--json", help="Print the whole report as JSON.")] = False,
 ) -> None:
     """Run the narration regression suite. Exits 1 on any violation."""
+    if time_lapses:
+        raise Exit(0 if _evaluate_cameras(time_lapses, seed, as_json) else 1)
+
     from grow_narrator.cli.json_input import read_entries
     from grow_narrator.evals.narration import reports
     from grow_narrator.evals.narration.cases import Case, seeded_cases
@@ -67,3 +76,19 @@ def evaluate(
     if write_baseline:
         write_text(write_baseline, reports.as_baseline(run))
     raise Exit(0 if run.passed else 1)
+
+
+def _evaluate_cameras(time_lapses: list[str], seed: int, as_json: bool) -> bool:
+    from grow_narrator.evals.cameras import report
+    from grow_narrator.evals.cameras.suite import Result, TimeLapse, run_scenarios
+
+    narrator, results = open_narrator(), list[Result]()
+    for lapse in progress(list(map(TimeLapse.parse, time_lapses)), "Time-lapses"):
+        results += run_scenarios(lapse, narrator.chain, narrator.catalogue, seed)
+    figures = report.as_json(results)
+    if as_json:
+        print_json(figures)
+    else:
+        for line in report.as_text(figures):
+            say(line)
+    return bool(figures["passed"])

@@ -61,7 +61,7 @@ def progress(steps: Sequence[Step], description: str) -> Iterable[Step]:
 
 
 def choose(question: str, choices: dict[str, str]) -> str | None:
-    """Ask on stderr for a number or a key. None if the input has ended."""
+    """Ask on stderr for a number, a key or a key's first letter. None if the input has ended."""
     keys = list(choices)
     warn(f"? {question}")
     for number, text in enumerate(choices.values(), 1):
@@ -70,6 +70,8 @@ def choose(question: str, choices: dict[str, str]) -> str | None:
         typed = "_".join(line.lower().split())
         if typed in choices:
             return typed
+        if len(begun := [key for key in keys if len(typed) == 1 and typed.isalpha() and key.startswith(typed)]) == 1:
+            return begun[0]
         if typed in map(str, range(1, len(keys) + 1)):
             return keys[int(typed) - 1]
         warn(f"Type a number from 1 to {len(keys)}.")

@@ -23,6 +23,11 @@ _LAMP_AFTER: dict[Note, Literal["will_change", "flips"]] = {
 }
 
 
+def has_baseline(camera: Camera, gate: HealthGate) -> bool | None:
+    """None for a camera whose verdicts are posted."""
+    return bool(gate.baseline) if camera.settings.has_own_gate else None
+
+
 class GrowerActs:
     """An open episode outlasts each of these, unless `closes_episode` says that the grower has looked into it."""
 
@@ -34,6 +39,13 @@ class GrowerActs:
     def confirm(self, camera_id: int, *, closes_episode: bool = False) -> None:
         with self._history.editing_camera(camera_id) as camera:
             before, gate = self._gates.load(camera_id), self._gates.load(camera_id)
+            if not camera.settings.has_own_gate and closes_episode:
+                self._act(camera, "confirmed", before, gate, GateChanged((), None, answers_the_episode=True))
+                return
+            if not camera.settings.has_own_gate:
+                raise InputError(
+                    f"{camera.name}'s verdicts are posted, so it has no baseline", "Review its alerts instead."
+                )
             if not gate.seen:
                 raise InputError(f"{camera.name} has no readable frame to confirm", "Wait for one with the lights on.")
             gate.confirm(camera.state.clock.hour)
@@ -48,11 +60,11 @@ class GrowerActs:
             since_last_frame = now().timestamp() - (clock.last_taken or 0) if camera.settings.kind != "archive" else 0
             gate.note(note, clock.hour + min(max(since_last_frame / 3600, 0), _LONGEST_WAIT_HOURS))
             lamp: Literal["as_before", "will_change", "flips"] = _LAMP_AFTER.get(note, "as_before")
-            event = GateChanged(tuple(gate.trends.changes), bool(gate.baseline), closes_episode, lamp=lamp)
+            event = GateChanged(gate.changes, has_baseline(camera, gate), closes_episode, lamp=lamp)
             self._act(camera, note, before, gate, event)
 
-    def undo_note(self, camera_id: int) -> str:
-        """Take back the camera's latest note or confirmation, and return which it was."""
+    def undo_note(self, camera_id: int, named: str | None = None) -> str:
+        """Take back the camera's latest note or confirmation, unless that is not the one named, and return its name."""
         with self._history.editing_camera(camera_id) as camera:
             before = self._history.notes.take_undoable(camera_id)
             if not before or camera.state.clock.hour - before.hour > UNDO_HOURS:
@@ -60,6 +72,8 @@ class GrowerActs:
                     f"{camera.name} has no note to undo",
                     "Only its latest can be, for two days, and until a review teaches it something.",
                 )
+            if named and named != before.note:
+                raise InputError(f"{camera.name}'s latest note is {before.note!r}", "Only the latest can be undone.")
             self._history.readings.unlabel([one.id for one in self._gates.load(camera_id).baseline])
             self._gates.label_baseline(before.gate)
             self.undo(camera, before.gate, before.memory, before.episode_id, f"{before.note} undone")
@@ -81,7 +95,7 @@ class GrowerActs:
 
     def undo(self, camera: Camera, gate: HealthGate, memory: Memory, episode_id: int | None, why: str) -> None:
         """`gate` is the gate as it should be again, and `episode_id` the episode that may have been closed."""
-        event = Undone(memory, tuple(gate.trends.changes), bool(gate.baseline))
+        event = Undone(memory, gate.changes, has_baseline(camera, gate))
         if episode_id and not camera.state.plants.changes and step(camera.state, event).state.plants.changes:
             self._history.episodes.reopen(episode_id)
         self._restate(camera, gate, event, why)
@@ -97,8 +111,6 @@ class GrowerActs:
     def _restate(self, camera: Camera, gate: HealthGate, event: GateChanged | Undone, why: str) -> None:
         self._gates.save(camera.id, gate)
         self._history.notes.add(camera.id, why)
-        if not camera.settings.has_own_gate:
-            return
         outcome, readings = step(camera.state, event), self._history.readings
         if not (standing := outcome.state.plants.standing):
             camera.state = outcome.state

@@ -15,7 +15,7 @@ class NoteLabel(NamedTuple):
 
 
 EPISODE_QUESTION = "This camera has an open alert. Is that settled too?"
-EPISODE_ANSWERS = {"keep": "No, keep the alert open", "close": "Yes, I have looked: close the alert"}
+EPISODE_ANSWERS = {"no": "No, keep the alert open", "yes": "Yes, I have looked: close the alert"}
 """Asked before a note or a confirmation, which would otherwise hide a real problem."""
 
 
@@ -27,6 +27,12 @@ NOTES = {
     "new_grow": NoteLabel("A new grow has started", forgets_baseline=True),
     "moved": NoteLabel("I moved the camera", forgets_baseline=True),
 }
+
+
+HELD_NOTICE = (
+    "Its alert is still open, and frames cannot clear it, since the camera's reference has changed. "
+    "Once the plants look well, confirm again and close the alert."
+)
 
 
 class FaultNotice(NamedTuple):

@@ -14,6 +14,7 @@ from grow_narrator.tent.store.history import History
 from grow_narrator.verdicts.verdict import Verdict
 from grow_narrator.vision.camera.gate import HealthGate, Judgement, Sighting
 from grow_narrator.vision.camera.look import Look
+from grow_narrator.vision.camera.screening import NEVER_ACCEPTED, REASONS
 
 POSTED_SILENCE_HOURS = 50
 """Another classifier may well post only once a day, so it has to miss two days before that is a fault."""
@@ -31,18 +32,22 @@ class Monitor:
             if known := self._readings.with_identity(frame.identity(camera_id)):
                 return known.id
             reading_id, look = self._readings.next_id(), measured.look
+            gate, judged, flaw = None, None, None
+            if isinstance(look, Look):
+                gate = self._gates.load(camera_id)
+                flaw = gate.flaw_in(look, self._gates.looks)
+                look = REASONS[flaw] if flaw in NEVER_ACCEPTED else look
             sight = Sight(
                 Arrival(frame.time.timestamp(), frame.arrived),
                 None if isinstance(look, Look) else look,
                 measured.fingerprint,
                 measured.colour,
+                flaw if flaw in ("smeared", "banded") else None,
             )
             moment, event = moment_of(camera.state, sight), FrameSeen(reading_id, sight)
-            gate, judged = None, None
-            if isinstance(look, Look) and not moment.is_frozen:
-                gate = self._gates.load(camera_id)
+            if gate and isinstance(look, Look) and not moment.is_frozen:
                 sighting = Sighting(id=reading_id, hour=moment.hour, lights_on=moment.lights_on, size=measured.size)
-                judged = gate.judge(sighting, look, self._gates.looks)
+                judged = gate.judge(sighting, look, self._gates.looks, flaw=flaw)
                 event = _judged_frame(camera, event, gate, judged)
             outcome = step(camera.state, event)
             time = _stated_unless_replaced(frame.time, moment.time)
@@ -62,7 +67,7 @@ class Monitor:
                 evidence=judged.evidence if judged and moment.is_current else None,
             )
             # A frame that is out of order is judged, and teaches the gate nothing.
-            if gate and isinstance(look, Look) and moment.is_current:
+            if gate and judged and isinstance(look, Look) and moment.is_current:
                 self._gates.add_look(camera_id, reading_id, look)
                 self._gates.save(camera_id, gate)
                 if moment.hour < gate.baseline_fills_until:
@@ -83,7 +88,7 @@ class Monitor:
         if not camera.settings.has_own_gate:
             patience = max(patience, POSTED_SILENCE_HOURS * 3600)
         event = TimePassed(now().timestamp(), patience)
-        is_news = step(camera.state, event).alerts
+        is_news = step(camera.state, event).state != camera.state
         return self._record_absence(camera.id, event, "Nothing new has arrived") if is_news else None
 
     def record_verdict(self, camera_id: int, verdict: Verdict, source: str, identity: str | None) -> int:
@@ -115,7 +120,7 @@ def _judged_frame(camera: Camera, seen: FrameSeen, gate: HealthGate, judged: Jud
     # After a harvest the tent is empty, so the grower is reminded once, and not every day.
     reminds_daily = gate.stage != "harvested" and not camera.state.is_snoozed(now().timestamp())
     finding = Finding(judged.status, judged.changes, judged.reason, judged.is_fault)
-    return FrameSeen(seen.id, seen.sight, finding, tuple(gate.trends.changes), reminds_daily)
+    return FrameSeen(seen.id, seen.sight, finding, gate.changes, reminds_daily)
 
 
 def _stated_unless_replaced(stated: datetime, placed: float) -> datetime:

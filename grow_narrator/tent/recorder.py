@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from typing import get_args
 
 from grow_narrator.tent.cameras import Camera
 from grow_narrator.tent.machine.events import Finding, Outcome
 from grow_narrator.tent.store.history import History
-from grow_narrator.verdicts.verdict import FLAGGED, Verdict
+from grow_narrator.verdicts.verdict import FLAGGED, Change, Verdict
 from grow_narrator.vision.camera.gate import Judgement, Stage
 
 
@@ -26,7 +27,7 @@ class Recorder:
             "crop": camera.settings.crop,
             "reason": says.reason,
             "camera_fault": says.is_fault,
-            "changes": says.changes,
+            "changes": [kind for kind in says.changes if kind in get_args(Change)],
             "region": judged.region if judged else None,
             "cautions": ["check_buds"] if stage in ("flower", "late_flower") and not says.reason else [],
             "camera": camera.name,

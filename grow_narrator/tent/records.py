@@ -141,7 +141,7 @@ class CameraStatus(ShownVerdict):
     """The one of `faults` that matters most."""
     faults: list[str]
     notice: str
-    """Fixed sentences on any faults that `verdict` does not state. `narration` ends with them."""
+    """Fixed sentences on what `verdict` does not state, such as another fault. `narration` ends with them."""
     snoozed_until: datetime | None
     recent: list[Status]
     """The statuses of the latest readings, oldest first."""

@@ -7,12 +7,12 @@ import numpy as np
 from grow_narrator.host.errors import InputError
 from grow_narrator.host.vectors import Floats, unit
 from grow_narrator.tent.cameras import Camera
-from grow_narrator.tent.grower import GrowerActs
+from grow_narrator.tent.grower import GrowerActs, has_baseline
 from grow_narrator.tent.machine.events import GateChanged, Memory
 from grow_narrator.tent.records import Answer, Episode, ReviewOutcome
 from grow_narrator.tent.store.history import History
 from grow_narrator.tent.store.reviews import BeforeReview, Review, ReviewCandidate
-from grow_narrator.vision.camera.adjustments import LabelledFrames, Levels, ReviewAdjustments, learn
+from grow_narrator.vision.camera.adjustments import LabelledFrames, ReviewAdjustments, highest, learn
 from grow_narrator.vision.camera.gate import EVIDENCE_SIZE, HealthGate
 
 MAX_QUEUE_CANDIDATES = 500
@@ -44,6 +44,13 @@ class Reviews:
         return [self._episodes.get(waiting[index].episode_id) for index in order[:limit]]
 
     def answer(self, episode_id: int, answer: Answer) -> ReviewOutcome:
+        with self._history.transaction():
+            # "Fine" may have closed the episode, so any other answer first takes that back.
+            while answer != "fine" and self._episodes.get(episode_id).answer == "fine":
+                self.undo(episode_id)
+            return self._give(episode_id, answer)
+
+    def _give(self, episode_id: int, answer: Answer) -> ReviewOutcome:
         with self._history.editing_camera(self._episodes.get(episode_id).camera_id) as camera:
             episode = self._episodes.get(episode_id)
             if episode.kind == "fault":
@@ -51,17 +58,17 @@ class Reviews:
             gate, is_open = self._history.gates.load(camera.id), not episode.closed
             before = BeforeReview(
                 adjustments=gate.adjustments,
-                excused=dict(gate.trends.excused),
+                trends=[(dict(trends.excused), list(trends.changes)) for trends in gate.all_trends],
                 baseline=_baseline_id(gate),
                 others=self._store.ids_of_camera(camera.id),
             )
             review_id = self._store.add(episode_id, answer, self._history.readings.next_id() - 1, before)
             self._history.events.announce("review", camera.id)
             ends_it = answer == "fine" and is_open
-            updated, message = self._teach(camera, gate, episode_id, gate.trends.excuse_all() if ends_it else {})
-            if updated or (ends_it and camera.state.plants.held):
+            updated, message = self._teach(camera, gate, episode_id, excuses=ends_it)
+            if updated or (ends_it and (camera.state.plants.held or not camera.settings.has_own_gate)):
                 self._history.notes.take_undoable(camera.id)
-                event = GateChanged(tuple(gate.trends.changes), bool(gate.baseline), answers_the_episode=ends_it)
+                event = GateChanged(gate.changes, has_baseline(camera, gate), answers_the_episode=ends_it)
                 before.memory = self._grower.change_gate(camera, gate, event, "reviewed")
                 self._store.set_before(review_id, before)
             return ReviewOutcome(episode=self._episodes.get(episode_id), gate_updated=updated, message=message)
@@ -79,23 +86,31 @@ class Reviews:
                 gate = self._history.gates.load(camera.id)
                 self._history.readings.unlabel(self._episodes.reading_ids(episode.id))
                 self._history.gates.label_baseline(gate)
-                if _baseline_id(gate) == review.before.baseline:
+                if gate.baseline and _baseline_id(gate) == review.before.baseline:
                     self._unteach(camera, gate, review)
+                elif (memory := review.before.memory) and memory.ended:
+                    # No baseline here shows the change, so the episode comes back for the grower to end.
+                    memory.plants.held = memory.ended if camera.settings.has_own_gate else []
+                    self._history.notes.take_undoable(camera.id)
+                    self._grower.undo(camera, gate, memory, episode.id, "review undone")
             return self._episodes.get(episode.id)
 
-    def _teach(self, camera: Camera, gate: HealthGate, episode_id: int, excused: Levels) -> tuple[bool, str]:
+    def _teach(self, camera: Camera, gate: HealthGate, episode_id: int, *, excuses: bool) -> tuple[bool, str]:
         """Fit the gate to every answer since the camera last moved. Returns whether it changed, and a message."""
         labelled, calm = self._labels(camera, gate)
         if episode_id not in labelled or not gate.baseline:
             return False, "Saved."
+        allowances = [trends.excuse_all() if excuses else {} for trends in gate.all_trends]
+        excused = highest(allowances)
         adjustments = learn(gate.adjustments, list(labelled.values()), calm, excused)
         if adjustments is None:
             return False, "Saved. The camera's gate is unchanged, since it would have done worse on held-out frames."
         if adjustments == gate.adjustments and not excused:
             return False, "Saved."
         gate.adjustments = adjustments
-        gate.trends.excused = gate.trends.excused | excused
-        gate.trends.settle(adjustments)
+        for trends, allowance in zip(gate.all_trends, allowances, strict=True):
+            trends.excused = trends.excused | allowance
+        gate.settle()
         return True, "Saved, and this camera's gate has learned from it."
 
     def _unteach(self, camera: Camera, gate: HealthGate, review: Review) -> None:
@@ -109,9 +124,9 @@ class Reviews:
         if not before.memory and gate.adjustments == taught:
             return
         memory = before.memory or Memory.of(camera.state, camera.state)
-        kept = {kind: amount for kind, amount in gate.trends.excused.items() if kind not in memory.plants.changes}
-        gate.trends.excused = kept | {kind: before.excused[kind] for kind in before.excused if kind not in kept}
-        gate.trends.settle(gate.adjustments, reopening=memory.plants.changes if before.memory else ())
+        for trends, (excused, was_open) in zip(gate.all_trends, before.trends, strict=False):
+            trends.excused = excused | {kind: amount for kind, amount in trends.excused.items() if kind not in was_open}
+            trends.settle(gate.adjustments, reopening=was_open if before.memory else ())
         self._history.notes.take_undoable(camera.id)
         self._grower.undo(camera, gate, memory, review.episode_id, "review undone")
 

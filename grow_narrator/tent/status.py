@@ -5,7 +5,7 @@ from datetime import datetime
 
 from grow_narrator.narrator.questions import Course, Trend
 from grow_narrator.tent.cameras import Camera, CameraSettings
-from grow_narrator.tent.labels import fault_notice
+from grow_narrator.tent.labels import HELD_NOTICE, fault_notice
 from grow_narrator.tent.machine.view import view_of
 from grow_narrator.tent.records import CameraStatus, Reading
 from grow_narrator.tent.store.history import History
@@ -38,6 +38,8 @@ def status_of(history: History, camera: Camera, now: float) -> CameraStatus:
     if reading and reading.verdict.status != "unreadable" and view.leads_with != "fault":
         verdict = _aged(verdict, reading, now)
     untold = [fault_notice(fault) for fault in state.faults if view.leads_with != "fault" or fault != view.fault]
+    sentences = [HELD_NOTICE] if state.plants.held and settings.has_own_gate else []
+    sentences += [one.text for one in untold]
     is_all_clear = verdict.status == "healthy"
     gate = history.gates.summary(camera.id)
     return CameraStatus.model_construct(
@@ -55,12 +57,12 @@ def status_of(history: History, camera: Camera, now: float) -> CameraStatus:
         summary=" · ".join([verdict.summary(history.catalogue), *dict.fromkeys(one.title for one in untold)]),
         narration="",
         reading=reading,
-        age_seconds=now - reading.time.timestamp() if reading else None,
+        age_seconds=max(now - reading.time.timestamp(), 0) if reading else None,
         stale=view.is_stale,
         problem=bool(state.plants.changes) if state.plants.changes or is_all_clear else None,
         fault=view.fault,
         faults=state.faults,
-        notice=" ".join(dict.fromkeys(one.text for one in untold)),
+        notice=" ".join(dict.fromkeys(sentences)),
         snoozed_until=datetime.fromtimestamp(state.snoozed[1]).astimezone()
         if state.snoozed and state.is_snoozed(now)
         else None,

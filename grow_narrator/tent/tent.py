@@ -72,7 +72,7 @@ class Tent:
                 camera.state.scanned_to, camera.state.failures = None, 0
             camera.settings = self._usable(camera.settings, check_source=camera.settings.source != old.source)
             self.history.cameras.save_settings(camera)
-        if (old.rotation, old.region) != (camera.settings.rotation, camera.settings.region):
+        if any(getattr(old, name) != getattr(camera.settings, name) for name in ("rotation", "region", "has_own_gate")):
             self.note(camera.id, "moved")
             self.history.notes.take_undoable(camera.id)  # The old baseline does not fit the new view.
         return camera
@@ -101,9 +101,9 @@ class Tent:
         self.grower.note(self.history.cameras.get(which).id, note, closes_episode=closes_episode)
         return self.status(which)
 
-    def undo_note(self, which: int | str) -> CameraStatus:
-        """Take back the camera's latest note or confirmation."""
-        self.grower.undo_note(self.history.cameras.get(which).id)
+    def undo_note(self, which: int | str, note: str | None = None) -> CameraStatus:
+        """Take back the camera's latest note or confirmation. With `note`, it is refused if the latest is another."""
+        self.grower.undo_note(self.history.cameras.get(which).id, note)
         return self.status(which)
 
     def snooze(self, which: int | str, hours: float = SNOOZE_HOURS) -> CameraStatus:

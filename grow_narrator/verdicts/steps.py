@@ -8,6 +8,7 @@ _SIGNALS: dict[Change, str] = {
     "droop": "Droop",
     "yellowing": "Canopy colour",
     "lost_canopy": "Lost canopy",
+    "marks": "Marks on leaves",
     "unfamiliar": "Novelty",
     "like_marked": "Like a marked problem",
 }

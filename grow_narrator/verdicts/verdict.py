@@ -34,7 +34,7 @@ Status = Literal[
 ]
 Reason = Literal["too_dark", "too_bright", "blurred", "blocked", "colour_cast", "no_picture", "frozen", "resized"]
 Caution = Literal["limited_scope", "thin_evidence", "lab_only", "needs_close_up", "check_buds", "unread_photo"]
-Change = Literal["droop", "yellowing", "lost_canopy", "unfamiliar", "like_marked"]
+Change = Literal["droop", "yellowing", "lost_canopy", "marks", "unfamiliar", "like_marked"]
 Certainty = Literal["likely", "possible"]
 
 FLAGGED: tuple[Status, ...] = ("finding", "worth_your_eyes")
@@ -89,7 +89,7 @@ class Verdict(BaseModel):
     )
     camera_fault: bool = Field(False, description="The camera itself needs attention. Only for `unreadable`.")
     changes: tuple[Annotated[Change, one_of(Change)], ...] = Field(
-        (), max_length=5, description="What a fixed camera saw change. Only for `worth_your_eyes`."
+        (), max_length=6, description="What a fixed camera saw change. Only for `worth_your_eyes`."
     )
     region: Region | None = Field(None, description="Where in the picture to look.")
     normal_ageing: bool = Field(False, description="The grower's answers fit old age. Only for `worth_your_eyes`.")

@@ -112,7 +112,7 @@ def test_undoing_a_note_restores_everything(wilted, tent, act, closes):
 def test_a_wrong_note_can_be_undone_some_frames_later_but_not_days_later(wilted, tent):
     tent.note("Tent", "harvest", closes_episode=True)
     wilted.feed(2, droop=1)
-    assert tent.undo_note("Tent").verdict.changes == ("droop",)
+    assert "droop" in tent.undo_note("Tent").verdict.changes
     assert wilted.feed(droop=1)[0].verdict.region and wilted.alerts == ["opened"]
     tent.note("Tent", "flip")
     wilted.feed(2, every=25, droop=1)
@@ -246,3 +246,66 @@ def test_a_removed_archive_can_be_replayed(tent, tmp_path):
         assert [archive.read(file) for file in archive.files][-1].verdict.status == "healthy"
         assert tent.status("Old").confirmed
         tent.remove_camera("Old")
+
+
+def test_a_later_answer_takes_back_fine(wilted, tent):
+    tent.reviews.answer(1, "fine")
+    assert not tent.reviews.answer(1, "problem").episode.closed
+    assert wilted.feed(14, droop=1)[-1].verdict.changes == ("droop",)
+
+
+def test_undoing_fine_reopens_its_episode_even_after_a_new_baseline(wilted, tent):
+    tent.reviews.answer(1, "fine")
+    tent.confirm("Tent")
+    assert not tent.reviews.undo(1).closed
+    assert wilted.feed(14, droop=1)[-1].verdict.is_flagged
+
+
+def test_a_held_alert_claims_to_see_nothing_and_says_how_it_ends(wilted, tent):
+    tent.note("Tent", "trained")
+    assert wilted.feed(14)[-1].verdict.changes == ()
+    assert "confirm again and close the alert" in tent.status("Tent").narration
+    assert tent.confirm("Tent", closes_episode=True).reading.verdict.status == "healthy"
+
+
+def test_undo_refuses_to_take_back_another_note_than_it_names(watched, tent):
+    tent.note("Tent", "flip")
+    tent.note("Tent", "harvest")
+    with pytest.raises(InputError, match="latest note is 'harvest'"):
+        tent.undo_note("Tent", "flip")
+    assert tent.undo_note("Tent", "harvest").stage == "flower"
+
+
+@pytest.mark.parametrize("act", ["review", "note", "confirm"])
+def test_the_grower_can_close_a_posted_episode_and_undo_that(post, tent, act):
+    post(BLIGHT)
+    assert tent.note("Row", "trained").problem
+    if act == "review":
+        tent.reviews.answer(1, "fine")
+    else:
+        tent.note("Row", "harvest", closes_episode=True) if act == "note" else tent.confirm("Row", closes_episode=True)
+    assert tent.history.episodes.get(1).closed and not tent.status("Row").problem
+    tent.reviews.undo() if act == "review" else tent.undo_note("Row")
+    assert not tent.history.episodes.get(1).closed and tent.status("Row").problem
+    post(HEALTHY)
+    assert alerts(tent) == [("opened", None), ("cleared", None)]
+
+
+def test_an_all_clear_from_before_a_misdated_alarm_closes_nothing(post, tent):
+    post(HEALTHY, -1)
+    post(BLIGHT, 1)
+    post(HEALTHY, -0.8)
+    assert tent.status("Row").problem and tent.status("Row").verdict.is_flagged
+
+
+def test_a_posted_camera_keeps_its_episode_when_it_is_given_a_source(post, tent, tmp_path, photo, monkeypatch):
+    monkeypatch.setattr("grow_narrator.tent.sources.folder.SETTLE_SECONDS", 0)
+    post(BLIGHT)
+    tent.change_camera("Row", source=str(photo.parent))
+    assert tent.check_now("Row").problem
+
+
+def test_a_folder_that_never_gets_a_frame_is_reported(drop, tent, monkeypatch):
+    assert Watcher(tent).once() and alerts(tent) == []
+    monkeypatch.setattr("grow_narrator.tent.monitor.now", lambda: ago(-22).astimezone())
+    assert Watcher(tent).once() and alerts(tent) == [("fault", "no_picture")]

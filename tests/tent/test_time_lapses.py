@@ -61,7 +61,7 @@ def test_hemp_is_quiet_while_it_grows_and_alerts_when_it_wilts(replay, photos, p
     assert [day for _, day in alerts if day < "2025-01-02"] == []
     if plant == "c3":
         assert [kind for kind, _ in alerts] == ["opened"]
-        assert alerts[0][1] <= "2025-01-09"
+        assert alerts[0][1] <= "2025-01-05"
         assert readings[-1].verdict.changes == ("droop",)
 
 
@@ -77,6 +77,15 @@ def test_healthy_plants_raise_no_alert(replay, photos, name, until):
     assert alerts == []
     assert later.count("healthy") >= 0.85 * len(later) > 0
     assert sum(readings[number].verdict.status != "unreadable" for number in unlit) <= 1
+
+
+def test_one_small_pot_that_collapses_is_outlined_and_grey_nights_are_nights(replay, photos, tent):
+    readings, alerts = replay(photos / "timelapse_hughes", "2021-06-17")
+    print(alerts)
+    assert {one.verdict.status for one in readings if not 3 < one.time.hour < 21} == {"unreadable"}
+    assert alerts[0] == ("opened", "2021-06-22") and "cleared" not in dict(alerts)
+    region = next(one for one in readings if one.episode_id).verdict.region
+    assert 0.55 < region.left < region.right < 0.8 and 0.55 < region.top < region.bottom < 0.9
 
 
 def test_a_canopy_that_yellows_over_three_days_alerts(replay, repainted):

@@ -37,7 +37,7 @@ function card(camera, { notes, snooze_hours: hours, episode_question: question, 
   const checked = (question, action) => () => confirm(question) && action();
   // A note or a confirmation ends an open episode only if the grower says so.
   const askThenTell = (route, body, done) => () => {
-    const closes = Boolean(camera.problem) && confirm(`${question}\n\nOK: ${answers.close}.\nCancel: ${answers.keep}.`);
+    const closes = Boolean(camera.problem) && confirm(`${question}\n\nOK: ${answers.yes}.\nCancel: ${answers.no}.`);
     return tell(route, { ...body, closes_episode: closes }, done)();
   };
   const confirmWell = askThenTell("confirm", {}, "The latest frames are now this camera's baseline.");
@@ -80,7 +80,7 @@ function card(camera, { notes, snooze_hours: hours, episode_question: question, 
           : button(`Snooze for ${hours} hours`, tell("snooze", { hours }, `Alerts are held back for ${hours} hours.`)),
         camera.confirmed && button("New baseline", checked("Do the plants look well right now?", confirmWell)),
         camera.has_own_gate && noteButtons,
-        camera.has_own_gate && button("Undo my last note or confirmation", tell("notes/undo", {}, "Taken back.")),
+        camera.has_own_gate && button("Undo the last note or confirmation", tell("notes/undo", {}, "Taken back.")),
       ),
     ),
   );

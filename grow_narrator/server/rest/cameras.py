@@ -12,7 +12,14 @@ from grow_narrator.host.folders import user_path
 from grow_narrator.narrator.backends.interface import AbandonedError
 from grow_narrator.server.context import Abandoned, PathId, Server, needs_key
 from grow_narrator.server.failures import json_lines
-from grow_narrator.server.rest.models import CameraChanges, ConfirmRequest, NoteRequest, ReplayRequest, SnoozeRequest
+from grow_narrator.server.rest.models import (
+    CameraChanges,
+    ConfirmRequest,
+    NoteRequest,
+    ReplayRequest,
+    SnoozeRequest,
+    UndoNoteRequest,
+)
 from grow_narrator.tent.cameras import CameraSettings
 from grow_narrator.tent.records import AddedCamera, CameraStatus
 from grow_narrator.tent.replay import Replay
@@ -85,9 +92,9 @@ def add_note(camera_id: PathId, request: NoteRequest, server: Server) -> CameraS
 
 
 @router.post("/api/v1/cameras/{camera_id}/notes/undo")
-def undo_note(camera_id: PathId, server: Server) -> CameraStatus:
+def undo_note(camera_id: PathId, server: Server, request: UndoNoteRequest | None = None) -> CameraStatus:
     """Take back the camera's latest note or confirmation, within two days."""
-    return server.tent.undo_note(camera_id)
+    return server.tent.undo_note(camera_id, request.note if request else None)
 
 
 @router.post("/api/v1/cameras/{camera_id}/snooze")

@@ -47,6 +47,10 @@ class NoteRequest(ConfirmRequest):
     note: Note
 
 
+class UndoNoteRequest(Request):
+    note: Note | Literal["confirmed"] | None = Field(None, description="It is refused if the latest note is another.")
+
+
 class SnoozeRequest(Request):
     hours: float = SNOOZE_HOURS
 

@@ -11,6 +11,8 @@ NEVER_SET_BEFORE = 1_262_304_000
 """The start of 2010. A camera that has lost power starts again in 1970 or 2000."""
 PROOF_ITEMS, PROOF_SECONDS = 3, 10 * 60
 """A clock is known to be wrong after this many items, whose arrivals span at least this long."""
+SLOW_PROOF_SECONDS = 2 * 3600
+"""Times that are merely old take longer, since a backlog may be arriving slowly."""
 
 
 class Arrival(NamedTuple):
@@ -60,7 +62,8 @@ class Clock(BaseModel):
             self._advance(stated, stated)
             return Placed(stated, is_current=True)
         is_impossible = not NEVER_SET_BEFORE <= stated <= arrived + AHEAD_SECONDS
-        is_proved_wrong = self._follow_offset(stated, arrived, is_impossible or stated < arrived - BEHIND_SECONDS)
+        has_lasted = self._follow_offset(stated, arrived, is_impossible or stated < arrived - BEHIND_SECONDS)
+        is_proved_wrong = has_lasted >= (PROOF_SECONDS if is_impossible else SLOW_PROOF_SECONDS)
         if is_impossible or is_proved_wrong:
             self.doubts = PROOF_ITEMS
         elif not self.offset:
@@ -78,15 +81,15 @@ class Clock(BaseModel):
         self._advance(min(stated, arrived), arrived)
         return Placed(stated, is_current=True)
 
-    def _follow_offset(self, stated: float, arrived: float, is_off: bool) -> bool:
-        """Returns whether this item is part of a run that proves the clock wrong."""
+    def _follow_offset(self, stated: float, arrived: float, is_off: bool) -> float:
+        """Returns for how long the clock has been off, or 0 until enough items show that."""
         if not is_off:
             self.offset = None
-            return False
+            return 0
         if not (self.offset and self.offset.goes_on_with(stated, arrived)):
             self.offset = Offset(first=(stated, arrived), latest_stated=stated)
         self.offset.latest_stated, self.offset.items = stated, self.offset.items + 1
-        return self.offset.items >= PROOF_ITEMS and arrived - self.offset.first[1] >= PROOF_SECONDS
+        return arrived - self.offset.first[1] if self.offset.items >= PROOF_ITEMS else 0
 
     def _advance(self, taken: float, arrived: float) -> None:
         """A jump backwards counts as a few minutes passing."""

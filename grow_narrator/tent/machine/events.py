@@ -68,7 +68,8 @@ class GateChanged:
     """The grower has changed the health gate, with a confirmation, a note or a review."""
 
     lasting: tuple[str, ...]
-    has_baseline: bool
+    has_baseline: bool | None
+    """None for a camera whose verdicts are posted, which has no gate."""
     answers_the_episode: bool = False
     """Whether the grower said that the open episode is explained."""
     confirms: Standing | None = None
@@ -102,7 +103,7 @@ class Memory(BaseModel):
 class Undone:
     memory: Memory
     lasting: tuple[str, ...]
-    has_baseline: bool
+    has_baseline: bool | None
 
 
 Event = FrameSeen | VerdictPosted | GrabFailed | TimePassed | GateChanged | Undone

@@ -70,7 +70,8 @@ def follow_flaws(state: CameraState, sight: Sight) -> None:
     if sight.flaw or not sight.unreadable:
         state.flaws = [*state.flaws, sight.flaw or ""][-FLAWS_KEPT:]
     for flaw in ("smeared", "banded"):
-        set_fault(state, flaw, state.flaws.count(flaw) >= (1 if flaw in state.faults else FAULT_FRAMES))
+        is_new = sight.flaw == flaw and state.flaws.count(flaw) >= FAULT_FRAMES
+        set_fault(state, flaw, is_new or (flaw in state.faults and flaw in state.flaws))
 
 
 def follow_lamp(state: CameraState, sight: Sight) -> None:

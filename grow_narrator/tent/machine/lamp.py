@@ -22,6 +22,7 @@ WRONG_FOR_HOURS = 0.5
 LONGEST_GAP_HOURS = 3
 NEVER_DARK_HOURS = 3 * DAY
 FLOWERING_DAY_HOURS = 14
+"""After a flip, neither a day nor a night should be longer."""
 
 
 class Lamp(BaseModel):
@@ -35,7 +36,7 @@ class Lamp(BaseModel):
     colours: list[tuple[float, Colour]] = []
     """The mean colour of one lit frame in each hour."""
     flipped: float | None = None
-    """When the grower said that the days would be short, until a schedule shows or a long day has been reported."""
+    """When the grower said that the days and nights would be equal, until a schedule shows."""
     wrong_since: float | None = None
     fault: LampFault | None = None
 
@@ -73,7 +74,7 @@ class Lamp(BaseModel):
             # Where the two switches overlap, there is no hour at which the lamp's state is certain.
             is_wrong = into < length <= (end[1] - start[0]) % DAY
             is_clear = SUMMER_TIME_HOURS < into < length - SUMMER_TIME_HOURS
-        elif self.is_on and self.flipped is not None:
+        elif self.flipped is not None:
             is_wrong = is_clear = hour - max(self.since, self.flipped) > FLOWERING_DAY_HOURS - WRONG_FOR_HOURS
         else:
             is_wrong = is_clear = self.is_never_dark and not self.is_on
@@ -82,7 +83,7 @@ class Lamp(BaseModel):
         elif self.wrong_since is None:
             self.wrong_since = hour
         elif is_clear and hour - self.wrong_since >= WRONG_FOR_HOURS and self._is_steady():
-            self.fault, self.flipped = "lamp_on" if self.is_on else "lamp_off", None
+            self.fault = "lamp_on" if self.is_on else "lamp_off"
 
     def _is_steady(self) -> bool:
         """A lamp gives the same light all day. Dawn can be as punctual as a timer, but daylight keeps changing."""

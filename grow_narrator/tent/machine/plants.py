@@ -43,19 +43,24 @@ def restore(plants: Plants, memory: Memory, lasting: Sequence[str]) -> None:
     plants.alerted = _joined(before.alerted if back else (), plants.alerted, plants.changes)
 
 
-def offer_standing(plants: Plants, offered: Standing, *, is_current: bool) -> None:
+def offer_standing(plants: Plants, offered: Standing, *, may_reassure: bool) -> None:
     """A readable frame or verdict becomes the one that says how the plants are, unless it would hide something."""
+    old = plants.standing
     if offered.status in FLAGGED:
-        takes_over = is_current or not plants.standing or plants.standing.status not in FLAGGED
+        takes_over = may_reassure or not old or old.status not in FLAGGED or offered.taken > old.taken
     else:
-        takes_over = not plants.changes and (is_current or (not plants.standing and offered.status != "healthy"))
+        takes_over = not plants.changes and (may_reassure or (not old and offered.status != "healthy"))
     if takes_over:
         plants.standing = offered
 
 
 def told(plants: Plants, finding: Finding) -> Finding:
-    """What a camera says of its plants, which is never better than its open episode."""
-    return Finding("worth_your_eyes", tuple(plants.changes)) if plants.changes else finding
+    """What a camera says of its plants, which is never better than its open episode.
+
+    A held change is named only while frames still show it.
+    """
+    seen = tuple(kind for kind in plants.changes if kind not in plants.held or kind in finding.changes)
+    return Finding("worth_your_eyes", seen) if plants.changes else finding
 
 
 def _joined(*lists: Iterable[str]) -> list[str]:

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from grow_narrator.tent.machine import faults, plants
+from grow_narrator.tent.machine.clock import Arrival
 from grow_narrator.tent.machine.events import (
     Event,
     Finding,
@@ -21,7 +22,7 @@ from grow_narrator.verdicts.verdict import FLAGGED
 
 REMINDER_HOURS = 24
 SHORTEST_NIGHT_HOURS = 3
-_ACCEPTABLE = ("resized", "colour_cast")
+_ACCEPTABLE = ("resized", "colour_cast", "too_bright", "banded")
 _NO_PICTURE = Finding("unreadable", reason="no_picture", is_fault=True)
 
 
@@ -51,8 +52,9 @@ def step(state: CameraState, event: Event) -> Outcome:
             outcome.state.failures += 1
             _lose_the_picture(outcome, outcome.state.failures >= faults.FAULT_FRAMES)
         case TimePassed():
-            silence = event.now - (state.clock.last_arrived or event.now)
-            _lose_the_picture(outcome, silence > event.longest_silence)
+            # For a camera that has never sent anything, the wait begins when it is first looked for.
+            waiting_since = outcome.state.clock.last_arrived = state.clock.last_arrived or event.now
+            _lose_the_picture(outcome, event.now - waiting_since > event.longest_silence)
         # What the grower does is no news to the grower, so it raises no alert.
         case GateChanged():
             _gate_changed(outcome, event)
@@ -89,19 +91,20 @@ def _frame_seen(outcome: Outcome, event: FrameSeen) -> None:
         if not moment.is_frozen:
             faults.follow_lamp(state, sight)
     if finding.status != "unreadable":
+        may_reassure = _may_reassure(state, sight.arrival, moment.time, moment.is_current)
         if moment.is_current:
-            _follow_the_gate(outcome, event, is_learning=finding.status == "learning")
+            _follow_the_gate(outcome, event, is_learning=finding.status == "learning", may_reassure=may_reassure)
         finding = plants.told(state.plants, finding)
         offered = Standing(id=event.id, taken=moment.time, status=finding.status)
-        plants.offer_standing(state.plants, offered, is_current=moment.is_current)
+        plants.offer_standing(state.plants, offered, may_reassure=may_reassure)
     outcome.says, outcome.time, outcome.is_current = finding, moment.time, moment.is_current
 
 
-def _follow_the_gate(outcome: Outcome, event: FrameSeen, *, is_learning: bool) -> None:
+def _follow_the_gate(outcome: Outcome, event: FrameSeen, *, is_learning: bool, may_reassure: bool) -> None:
     state = outcome.state
     if not is_learning:
         state.reminded = None
-        outcome.alerts += plants.follow(state.plants, event.lasting, can_clear=True)
+        outcome.alerts += plants.follow(state.plants, event.lasting, can_clear=may_reassure)
         return
     plants.hold(state.plants, ())
     if state.reminded is None or (event.reminds_daily and state.clock.hour - state.reminded >= REMINDER_HOURS):
@@ -120,16 +123,24 @@ def _verdict_posted(outcome: Outcome, event: VerdictPosted) -> None:
             faults.see_again(state)
         elif finding.reason != "no_picture":
             faults.set_fault(state, "no_picture", False)
-    if finding.is_fault:
-        faults.set_fault(state, finding.reason or "unreadable", True)
+        if finding.is_fault:
+            faults.set_fault(state, finding.reason or "unreadable", True)
+    may_reassure = _may_reassure(state, event.arrival, time, is_current)
     if finding.status in FLAGGED:
-        outcome.alerts += plants.follow(state.plants, finding.changes or (plants.UNNAMED,), can_clear=is_current)
+        outcome.alerts += plants.follow(state.plants, finding.changes or (plants.UNNAMED,), can_clear=may_reassure)
     elif finding.status == "healthy":
-        outcome.alerts += plants.follow(state.plants, (), can_clear=is_current)
+        outcome.alerts += plants.follow(state.plants, (), can_clear=may_reassure)
     if finding.status != "unreadable":
         offered = Standing(id=event.id, taken=time, status=finding.status)
-        plants.offer_standing(state.plants, offered, is_current=is_current)
+        plants.offer_standing(state.plants, offered, may_reassure=may_reassure)
     outcome.says, outcome.time, outcome.is_current = finding, time, is_current
+
+
+def _may_reassure(state: CameraState, arrival: Arrival, time: float, is_current: bool) -> bool:
+    """An item may be the newest that is rightly dated, and still be from before an alarm that was not."""
+    alarm = state.plants.standing
+    is_from_before = alarm and alarm.status in FLAGGED and time < alarm.taken <= (arrival.arrived or time)
+    return is_current and not is_from_before
 
 
 def _lose_the_picture(outcome: Outcome, is_lost: bool) -> None:
@@ -140,7 +151,10 @@ def _lose_the_picture(outcome: Outcome, is_lost: bool) -> None:
 
 def _gate_changed(outcome: Outcome, event: GateChanged) -> None:
     state, was_open = outcome.state, outcome.state.plants.changes
-    (plants.release if event.answers_the_episode else plants.hold)(state.plants, event.lasting)
+    if event.answers_the_episode:
+        plants.release(state.plants, event.lasting)
+    elif event.has_baseline is not None:
+        plants.hold(state.plants, event.lasting)
     if event.lamp != "as_before" or (event.confirms and state.lamp.fault):
         state.lamp.expect_a_change(state.clock.hour if event.lamp == "flips" else None)
         faults.report_lamp(state)
@@ -157,7 +171,8 @@ def _gate_changed(outcome: Outcome, event: GateChanged) -> None:
 def _undone(outcome: Outcome, event: Undone) -> None:
     state, memory = outcome.state, event.memory
     has_seen_more = bool(state.plants.standing and state.plants.standing.id != memory.standing_after)
-    plants.restore(state.plants, memory, event.lasting)
+    has_no_gate = event.has_baseline is None
+    plants.restore(state.plants, memory, [*state.plants.changes, *memory.ended] if has_no_gate else event.lasting)
     if memory.lamp:
         state.lamp = memory.lamp.model_copy(deep=True)
     for fault in memory.accepted:
@@ -171,9 +186,9 @@ def _undone(outcome: Outcome, event: Undone) -> None:
         _restate(outcome, event.has_baseline)
 
 
-def _restate(outcome: Outcome, has_baseline: bool) -> None:
-    """Say again how the plants were on the standing frame, now that the gate has changed."""
+def _restate(outcome: Outcome, has_baseline: bool | None) -> None:
+    """Say again how the plants were on the standing frame. Another classifier's last word is left as it was."""
     known = outcome.state.plants
-    if known.standing:
+    if known.standing and (has_baseline is not None or known.changes):
         outcome.says = plants.told(known, Finding("healthy" if has_baseline else "learning"))
         known.standing = known.standing.model_copy(update={"status": outcome.says.status})

@@ -13,15 +13,16 @@ from PIL import ExifTags, Image
 from grow_narrator.host.photo_files import is_photo_name
 from grow_narrator.vision.decode import FORMATS
 
-_DATE = r"(?<!\d)(?P<year>20\d\d)[-_./]?(?P<month>\d\d)[-_./]?(?P<day>\d\d)"
+_DATE = r"(?<!\d)(?P<year>20\d\d)[-_./]?(?P<month>\d\d|(?<=-)\d(?=-))[-_./]?(?P<day>\d\d|(?<=-)\d(?!\d))"
 _TIME = (
-    r"(?P<hour>\d\d|\d(?=[-_.:h]))[-_.:h/]?(?P<minute>\d\d)(?:[-_.:m/]?(?P<second>\d\d)(?:[.,]\d{1,6}|\d{0,6}))?(?!\d)"
+    r"(?P<hour>\d\d|\d(?=[-_.:h]))[-_.:h/]?(?P<minute>\d\d)(?:[-_.:m/]?(?P<second>\d\d)(?:[.,]\d{1,6}|\d{0,6}))?(?!\d|x\d)"
     r"(?:[\s_-]?(?P<half>[AaPp])\.?[Mm](?![A-Za-z]))?"
     # After a hyphen, four digits may be a counter, so only the offsets of the Americas and the Pacific count.
     r"(?P<zone>Z(?![A-Za-z])|\+\d\d(?:[:_-]?\d\d)?(?!\d)|-\d\d:\d\d|-(?:0[2-9]|1[01])[03]0$)?"
 )
 _DATE_AND_TIME = re.compile(rf"{_DATE}(?:[-_ T./]{{0,3}}|[ _]at[ _]){_TIME}")
 _DATE_ALONE = re.compile(rf"{_DATE}(?!\d)")
+_DATE_AND_FOUR_DIGITS = re.compile(rf".*{_DATE}[-_ ]\d{{4}}")
 _TIME_ALONE = re.compile(r"\d\d?([-_.]?\d\d){2}(\s?[AaPp][Mm])?")
 _UNIX = re.compile(r"(?<!\d)(1[3-9]\d{8}|2[01]\d{8})(?:\d{3})?(?!\d)")
 _PART_OF_A_TIME = re.compile(rf".*{_DATE}.*|20\d\d(?:[-_.]?\d\d)?|\d\d(?:[-_.]?\d\d)?")
@@ -48,12 +49,13 @@ class FrameTimes:
 
     def _from_name(self, path: Path, from_file: datetime) -> datetime | None:
         name = path.stem
-        if stated := _date_and_time_in(name):
+        is_counted = _DATE_AND_FOUR_DIGITS.fullmatch(name) and self._is_numbered(path.parent)
+        if not is_counted and (stated := _date_and_time_in(name)):
             return None if self._is_in_a_series(path) else stated
         if unix := _UNIX.search(name):
             return datetime.fromtimestamp(int(unix[1]))
         folders = path.parent.relative_to(self._root).parts
-        if not (name.isdecimal() and self._is_numbered(path.parent)):
+        if not (is_counted or (name.isdecimal() and self._is_numbered(path.parent))):
             spelt_out = "/".join([*self._time_folders(path, folders), name])
             if stated := _date_and_time_in(spelt_out):
                 return stated
@@ -88,6 +90,7 @@ def _picture_names(folder: Path) -> list[str]:
 def _are_counters(names: list[str]) -> bool:
     """Whether names such as 0001 count the frames, where others such as 1345 tell the time."""
     numbers = [name for name in names if name.isdecimal() and len(name) >= 4]
+    numbers += [name[-4:] for name in names if _DATE_AND_FOUR_DIGITS.fullmatch(name)]
     if not numbers:
         return False
     if any(int(name[-2:]) > 59 for name in numbers):
@@ -102,7 +105,7 @@ def _date_and_time_in(text: str) -> datetime | None:
         if match["half"] and 1 <= hour <= 12:
             hour = hour % 12 + (12 if match["half"] in "Pp" else 0)
         zone = re.sub(r"(?<=\d)[_-]", ":", match["zone"] or "")
-        day = "-".join(match.group("year", "month", "day"))
+        day = "-".join(part.zfill(2) for part in match.group("year", "month", "day"))
         with suppress(ValueError):
             return datetime.fromisoformat(f"{day}T{hour:02}:{match['minute']}:{match['second'] or '00'}{zone}")
     return None

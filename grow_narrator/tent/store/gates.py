@@ -2,11 +2,16 @@
 
 import json
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import NamedTuple
 
+from grow_narrator.host.errors import InputError
 from grow_narrator.tent.store.database import Database
+from grow_narrator.tent.store.frames import KEPT_SIDE, FrameStore, KeptPicture
+from grow_narrator.vision.camera.detail import Canopy, Detail
 from grow_narrator.vision.camera.gate import HealthGate, Stage
 from grow_narrator.vision.camera.look import Look
+from grow_narrator.vision.decode import decode_part
 
 
 class GateSummary(NamedTuple):
@@ -15,8 +20,9 @@ class GateSummary(NamedTuple):
 
 
 class GateStore:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, frames: FrameStore) -> None:
         self._database = database
+        self._frames = frames
 
     def load(self, camera_id: int) -> HealthGate:
         return HealthGate.model_validate_json(self._database.one("SELECT gate FROM cameras WHERE id = ?", camera_id)[0])
@@ -36,11 +42,25 @@ class GateStore:
         self._database.all(unused, camera_id, json.dumps(list(gate.remembered())), camera_id)
 
     def add_look(self, camera_id: int, reading_id: int, look: Look) -> None:
-        self._database.insert("looks", reading=reading_id, camera=camera_id, look=look.to_bytes())
+        detail = look.detail.to_bytes() if look.detail else b""
+        self._database.insert("looks", reading=reading_id, camera=camera_id, look=look.to_bytes(), detail=detail)
 
     def looks(self, reading_ids: Iterable[int]) -> list[Look]:
-        sql = "SELECT look FROM looks WHERE reading IN (SELECT value FROM json_each(?))"
-        return [Look.from_bytes(row[0]) for row in self._database.all(sql, json.dumps(list(reading_ids)))]
+        sql = "SELECT reading, look, detail FROM looks WHERE reading IN (SELECT value FROM json_each(?))"
+        looks = []
+        for reading_id, look, stored in self._database.all(sql, json.dumps(list(reading_ids))):
+            detail = self._measure_detail(reading_id) if stored is None else stored
+            looks.append(Look.from_bytes(look, Detail.from_bytes(detail) if detail else None))
+        return looks
+
+    def _measure_detail(self, reading_id: int) -> bytes:
+        """Version 1 of the history kept no detail, so it is measured from the frame when it is first needed."""
+        name, detail = self._database.one("SELECT frame FROM readings WHERE id = ?", reading_id)[0], b""
+        with suppress(InputError):
+            jpeg = self._frames.read(KeptPicture(name) if name else None)
+            detail = Detail.of(Canopy.of(decode_part(jpeg, KEPT_SIDE, None, 0, name))).to_bytes()
+        self._database.all("UPDATE looks SET detail = ? WHERE reading = ?", detail, reading_id)
+        return detail
 
     def label_baseline(self, gate: HealthGate) -> None:
         """Mark the baseline's frames as labelled, since the grower called them well. The disk budget spares them."""

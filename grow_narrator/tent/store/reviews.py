@@ -13,6 +13,7 @@ from grow_narrator.tent.machine.events import Memory
 from grow_narrator.tent.records import Answer
 from grow_narrator.tent.store.database import Database
 from grow_narrator.tent.store.readings import floats_from
+from grow_narrator.verdicts.verdict import Change
 from grow_narrator.vision.camera.adjustments import STORED_AS, FrameEvidence, LabelledFrames, Levels, ReviewAdjustments
 from grow_narrator.vision.camera.gate import EVIDENCE_SIZE
 
@@ -21,7 +22,8 @@ class BeforeReview(BaseModel, serialize_by_alias=True, validate_by_name=True):
     """What undoing a review puts back."""
 
     adjustments: ReviewAdjustments = Field(alias=STORED_AS)
-    excused: Levels
+    trends: list[tuple[Levels, list[Change]]]
+    """For the whole frame and then each plant, what was excused and what was open."""
     baseline: int | None
     """The id of the baseline's first frame. After a new baseline, the old one's adjustments are not put back."""
     memory: Memory | None = None

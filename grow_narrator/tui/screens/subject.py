@@ -63,7 +63,7 @@ class CameraOrPhotoPage(Page):
             for note in self.app.labels["notes"]:
                 text = f"{note['text']} (forgets the baseline)" if note["forgets_baseline"] else note["text"]
                 choices[text] = partial(self._ask_then_send, camera, "notes", {"note": note["id"]}, "Noted.")
-            choices["Undo my last note or confirmation"] = partial(
+            choices["Undo the last note or confirmation"] = partial(
                 self._send_to_camera, camera, "notes/undo", None, "Taken back."
             )
             self._choose(f"What happened in {camera['name']}?", choices)
@@ -95,7 +95,7 @@ class CameraOrPhotoPage(Page):
     def _ask_then_send(self, camera: Json, route: str, body: Json, done: str) -> None:
         """A note or a confirmation ends an open episode only if the grower says so."""
         choices = {
-            text: partial(self._send_to_camera, camera, route, body | {"closes_episode": answer == "close"}, done)
+            text: partial(self._send_to_camera, camera, route, body | {"closes_episode": answer == "yes"}, done)
             for answer, text in self.app.labels["episode_answers"].items()
         }
         if camera["problem"]:

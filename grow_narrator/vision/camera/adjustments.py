@@ -1,6 +1,6 @@
 """What a camera learns from the grower's reviews: how much change to tolerate, and what a problem looks like."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,6 +18,11 @@ HEAD_FIRES_FROM = 0.7
 RIDGE = 0.05
 STORED_AS = "lessons"
 """The key under which the history keeps a camera's adjustments."""
+
+
+def highest(several: Iterable[Levels]) -> Levels:
+    """Each kind's highest level."""
+    return dict(sorted((pair for levels in several for pair in levels.items()), key=lambda pair: pair[1]))
 
 
 class ReviewAdjustments(BaseModel):

@@ -11,9 +11,12 @@ from grow_narrator.host.vectors import Floats
 from grow_narrator.verdicts.region import Region
 from grow_narrator.verdicts.verdict import Change, Reason
 from grow_narrator.vision.camera import signals
-from grow_narrator.vision.camera.adjustments import STORED_AS, Levels, ReviewAdjustments
+from grow_narrator.vision.camera.adjustments import STORED_AS, Levels, ReviewAdjustments, highest
+from grow_narrator.vision.camera.comparison import References, compare, details_of
 from grow_narrator.vision.camera.look import FEATURES, Look
-from grow_narrator.vision.camera.trends import DAY, FEWEST_FRAMES, STRONG_FROM, SUDDEN_HOURS, Sample, Trends
+from grow_narrator.vision.camera.plants import Plants
+from grow_narrator.vision.camera.screening import NEVER_ACCEPTED, REASONS, Flaw, flaw_in
+from grow_narrator.vision.camera.trends import DAY, FEWEST_FRAMES, STRONG_FROM, SUDDEN_HOURS, Trends
 
 Stage = Literal["vegetative", "flower", "late_flower", "harvested"]
 Note = Literal["trained", "flip", "late_flower", "harvest", "new_grow", "moved"]
@@ -22,6 +25,8 @@ Looks = Callable[[Iterable[int]], list[Look]]
 REMEMBERED_HOURS, SPACING_HOURS = 72, 0.6
 LIKE_HOURS, FEWEST_LIKE, MOST_LIKE = 1.5, 5, 9
 FAMILIAR_AFTER_HOURS, MOST_FAMILIAR = 6, 40
+MOST_REFERENCES = 24
+"""How many frames, spread over a reference's time, are searched for those in a like light."""
 PASSING_CAST_FROM, STRONG_CAST_FROM, LASTING_CAST_HOURS = 0.12, 0.6, 4
 HANDLING_HOURS = 2
 STRETCH_HOURS = 21 * DAY
@@ -80,11 +85,34 @@ class HealthGate(BaseModel, serialize_by_alias=True):
     familiar: list[Sighting] = []
     """The rolling reference for novelty, which takes in no flagged frame."""
     trends: Trends = Trends()
+    """Those of the whole frame."""
+    plants: Plants = Plants()
     adjustments: ReviewAdjustments = Field(ReviewAdjustments(), alias=STORED_AS)
     cast: tuple[float, float] | None = None
     """The hour when a colour cast was last seen, and how many lit hours it had lasted by then."""
     shifted_hours: list[float] = []
     """The hours of the latest run of frames in which the camera seems to have moved."""
+
+    @property
+    def all_trends(self) -> list[Trends]:
+        return [self.trends, *self.plants.trends]
+
+    @property
+    def changes(self) -> tuple[Change, ...]:
+        """What has lasted, in the whole frame or in any plant."""
+        return tuple(dict.fromkeys(kind for trends in self.all_trends for kind in trends.changes))
+
+    def levels(self) -> Levels:
+        return highest(trends.levels() for trends in self.all_trends)
+
+    def settle(self) -> None:
+        for trends in self.all_trends:
+            trends.settle(self.adjustments)
+
+    def flaw_in(self, look: Look, looks: Looks) -> Flaw | None:
+        references = details_of(looks(_spread_over(self.baseline or self.seen, MOST_LIKE)))
+        flaw = flaw_in(look.detail, references) if look.detail else None
+        return flaw if self.baseline or flaw in NEVER_ACCEPTED else None
 
     def remembered(self) -> set[int]:
         return {one.id for group in (self.seen, self.baseline, self.shape, self.familiar) for one in group}
@@ -97,7 +125,7 @@ class HealthGate(BaseModel, serialize_by_alias=True):
         self.baseline, self.shape, self.familiar = list(self.seen), list(self.seen), self.seen[-MOST_FAMILIAR:]
         self.baseline_fills_until = hour + DAY if self.seen[-1].hour - self.seen[0].hour < DAY - 4 else 0
         self.shape_fills = (0, self.baseline_fills_until)
-        self.trends, self.cast, self.shifted_hours = Trends(), None, []
+        self.trends, self.plants, self.cast, self.shifted_hours = Trends(), Plants(), None, []
         self.stage = "vegetative" if self.stage == "harvested" else self.stage
 
     def note(self, note: Note, hour: float) -> None:
@@ -105,6 +133,7 @@ class HealthGate(BaseModel, serialize_by_alias=True):
             self.shape, self.familiar, self.seen, self.shifted_hours = [], [], self.seen[-1:], []
             self.shape_fills = (hour + HANDLING_HOURS, hour + HANDLING_HOURS + DAY)
             self.trends.forget_shape()
+            self.plants = Plants()
         elif note == "flip":
             self.stage, self.flipped_at = "flower", hour
         elif note == "late_flower":
@@ -112,18 +141,17 @@ class HealthGate(BaseModel, serialize_by_alias=True):
         else:
             self.seen, self.baseline, self.shape, self.familiar, self.cast = [], [], [], [], None
             self.trends, self.adjustments, self.shifted_hours = Trends(), ReviewAdjustments(), []
-            self.view_from = None
+            self.view_from, self.plants = None, Plants()
             if note != "moved":
                 self.stage, self.flipped_at = "harvested" if note == "harvest" else "vegetative", None
-        self.trends.relaxed = self._relaxed(hour)
-        self.trends.settle(self.adjustments)
+        self._relax(hour)
+        self.settle()
 
     def standing(self) -> Judgement:
         """The current judgement, with no new frame."""
         if not self.baseline:
             return Judgement("learning")
-        changes = tuple(self.trends.changes)
-        return Judgement("worth_your_eyes" if changes else "healthy", changes, levels=self.trends.levels())
+        return Judgement("worth_your_eyes" if self.changes else "healthy", self.changes, levels=self.levels())
 
     def like_hours(self, sighting: Sighting, references: Sequence[Sighting]) -> list[Sighting]:
         """The references nearest in hours since lights-on, since leaves rise and fall each day."""
@@ -138,8 +166,9 @@ class HealthGate(BaseModel, serialize_by_alias=True):
         nearest = sorted(references, key=apart)[:MOST_LIKE]
         return [one for rank, one in enumerate(nearest) if rank < FEWEST_LIKE or apart(one) <= LIKE_HOURS]
 
-    def judge(self, sighting: Sighting, look: Look, looks: Looks) -> Judgement:
-        if self._has_moved(sighting, look, looks):
+    def judge(self, sighting: Sighting, look: Look, looks: Looks, flaw: Flaw | None = None) -> Judgement:
+        """A frame with a `flaw` is not judged, but is remembered, so that confirming can accept it."""
+        if not flaw and self._has_moved(sighting, look, looks):
             self.note("moved", sighting.hour)
         self.view_from = self.view_from or sighting.id
         if not self.baseline:
@@ -148,9 +177,11 @@ class HealthGate(BaseModel, serialize_by_alias=True):
         elif sighting.size != self.baseline[-1].size:
             judgement = Judgement("unreadable", reason="resized", is_fault=True)
             situation = f"{sighting.size}"
+        elif flaw:
+            judgement, situation = Judgement("unreadable", reason=REASONS[flaw]), flaw
         else:
             judgement = self._against_baseline(sighting, look, looks)
-            situation = "tinted" if judgement.reason else "changed" if self.trends.changes else ""
+            situation = "tinted" if judgement.reason else "changed" if self.changes else ""
         if not self.shifted_hours:
             self._keep(self.seen, sighting.model_copy(update={"situation": situation}))
             self.seen = [one for one in self.seen if one.hour > sighting.hour - REMEMBERED_HOURS]
@@ -173,43 +204,44 @@ class HealthGate(BaseModel, serialize_by_alias=True):
         if self._cast_has_lasted() or tint >= STRONG_CAST_FROM:
             return Judgement("unreadable", reason="colour_cast", is_fault=self._cast_has_lasted())
 
-        shape = looks(one.id for one in self.like_hours(sighting, self.shape)) or [look]
         settled = [one for one in self.familiar if one.hour < sighting.hour - FAMILIAR_AFTER_HOURS]
-        familiar = looks(one.id for one in settled or self.familiar) or [look]
-        found: dict[Change, signals.Signal] = {
-            "droop": signals.droop(look, shape),
-            "lost_canopy": signals.growth(look, shape),
-            "yellowing": signals.yellowing(look, usual),
-            "unfamiliar": signals.novelty(look, familiar),
-        }
-        sample = Sample(
-            hour=sighting.hour,
-            droop=None if is_cast else found["droop"].amount,
-            growth=None if is_cast else found["lost_canopy"].amount,
-            yellowing=None if is_cast else found["yellowing"].amount,
-            novelty=found["unfamiliar"].amount,
+        references = References(
+            usual=usual,
+            shape=looks(one.id for one in self.like_hours(sighting, self.shape)),
+            familiar=looks(one.id for one in settled or self.familiar) or [look],
+            all_usual=details_of(looks(_spread_over(self.baseline, MOST_REFERENCES))),
+            all_shape=details_of(looks(_spread_over(_last_day_of(self.shape), MOST_REFERENCES))),
         )
-        self.trends.relaxed = self._relaxed(sighting.hour)
+        # The plants are found again with each frame that joins the reference.
+        is_filling = sighting.hour < self.shape_fills[1] and not self.changes
+        if references.all_shape and (is_filling or not self.plants.owners):
+            self.plants.find(references.all_shape, sighting.size)
+        self._relax(sighting.hour)
+        sample, maps = compare(sighting.hour, look, references, is_cast=is_cast)
         # The head fitted to reviews sees only differences from recent frames, or it would learn the plant's age.
-        drift = look.features.mean(axis=(0, 1)) - np.mean([one.features.mean(axis=(0, 1)) for one in familiar], axis=0)
+        recent = np.mean([one.features.mean(axis=(0, 1)) for one in references.familiar], axis=0)
         own = self.trends.scores(sample)
-        evidence = np.concatenate([np.clip([own.get(kind, 0) for kind in _EVIDENCE], 0, 2) / 2, drift], dtype="f4")
+        signs = np.clip([own.get(kind, 0) for kind in _EVIDENCE], 0, 2) / 2
+        evidence = np.concatenate([signs, look.features.mean(axis=(0, 1)) - recent], dtype="f4")
         sample.likeness = self.adjustments.likeness(evidence)
         if not self.shifted_hours:
             self.trends.add(sample, self.adjustments)
+            if not is_cast:
+                self.plants.add(sighting.hour, look, references, self.adjustments)
 
         beyond = {kind: score - self.trends.slack(kind, self.adjustments) for kind, score in own.items()}
         # A single frame with a strong signal raises no alert, but is not reported as healthy either.
         glimpsed: list[Change] = [kind for kind, score in beyond.items() if score >= STRONG_FROM]
-        glimpsed = ["unfamiliar"] if self.shifted_hours else glimpsed
-        changes = tuple(self.trends.changes or glimpsed)
-        levels = self.trends.levels()
-        if not changes:
+        vanished = self.plants.vanished(sighting.hour, self.adjustments)
+        glimpsed = ["unfamiliar"] if self.shifted_hours else glimpsed or (["lost_canopy"] if vanished else [])
+        if not (changes := self.changes or tuple(glimpsed)):
             self._take_in(sighting, is_familiar=beyond["unfamiliar"] < 1)
-            return Judgement("healthy", levels=levels, evidence=evidence)
-        cells = found.get(max(changes, key=lambda kind: beyond.get(kind, 0)), found["unfamiliar"]).cells
+            return Judgement("healthy", levels=self.levels(), evidence=evidence)
+        cells = self.plants.outline(look, references, vanished)
+        if cells is None:
+            cells = maps.get(max(changes, key=lambda kind: beyond.get(kind, 0)), maps["unfamiliar"])
         return Judgement(
-            "worth_your_eyes", changes, levels=levels, evidence=evidence, cells=cells if cells.any() else None
+            "worth_your_eyes", changes, levels=self.levels(), evidence=evidence, cells=cells if cells.any() else None
         )
 
     def _cast_has_lasted(self) -> bool:
@@ -237,9 +269,23 @@ class HealthGate(BaseModel, serialize_by_alias=True):
             frames.pop()
         frames.append(sighting)
 
+    def _relax(self, hour: float) -> None:
+        for trends in self.all_trends:
+            trends.relaxed = self._relaxed(hour)
+
     def _relaxed(self, hour: float) -> Levels:
         if self.stage == "late_flower":  # Fan leaves fade and drop, and heavy buds lean.
-            return {"yellowing": 2.5, "lost_canopy": 1.5, "droop": 1.3}
+            return {"yellowing": 2.5, "marks": 2.5, "lost_canopy": 1.5, "droop": 1.3}
         if self.flipped_at is not None and hour < self.flipped_at + STRETCH_HOURS:
-            return {"droop": 1.5, "unfamiliar": 1.5}
-        return {"unfamiliar": 1.2} if self.stage == "flower" else {}
+            return {"droop": 1.5, "unfamiliar": 1.5, "marks": 1.5}
+        return {"unfamiliar": 1.2, "marks": 1.5} if self.stage == "flower" else {}
+
+
+def _last_day_of(sightings: Sequence[Sighting]) -> Sequence[Sighting]:
+    """A seedling may double in three days, so frames from all three would give it no one size."""
+    count = sum(one.hour > sightings[-1].hour - DAY for one in sightings)
+    return sightings[-max(count, FEWEST_LIKE) :]
+
+
+def _spread_over(sightings: Sequence[Sighting], most: int) -> list[int]:
+    return [one.id for one in sightings[:: 1 + len(sightings) // most]]

@@ -9,6 +9,7 @@ from grow_narrator.vision.preprocess import Pixels
 
 DARK_MEAN_BELOW = 25
 DARK_HIGHLIGHTS_BELOW = 170
+GREYEST_NIGHT = 60
 FLAT_BELOW = 24
 DETAIL_FROM = 4
 GLARE_FROM = 235
@@ -25,7 +26,11 @@ LEAF_CHROMA_FROM = 0.02
 def is_dark(picture: Image.Image) -> bool:
     """Whether the lights are off. A small lit plant in a black tent counts as lit; overlay text or an LED does not."""
     pixels = np.asarray(picture.reduce(max(min(picture.size) // 40, 1)))
-    return bool(pixels.mean() < DARK_MEAN_BELOW and (pixels.max(axis=2) >= DARK_HIGHLIGHTS_BELOW).mean() < 0.02)
+    grey = pixels.mean(axis=2)
+    # A camera that turns up its gain makes the night an even grey, so light is measured from there.
+    black = np.percentile(grey, 5)
+    light = grey.mean() - (black if DARK_MEAN_BELOW < black < GREYEST_NIGHT else 0)
+    return bool(light < DARK_MEAN_BELOW and (pixels.max(axis=2) >= DARK_HIGHLIGHTS_BELOW).mean() < 0.02)
 
 
 def lamp_colour(pixels: Pixels) -> Floats:
@@ -38,8 +43,10 @@ def lamp_colour(pixels: Pixels) -> Floats:
     brightness = sample.sum(axis=1)
     low, high = np.percentile(brightness, (90, 99))
     white: Floats = sample[(brightness >= low) & (brightness <= high)].mean(axis=0) + 1
-    # No grow lamp is green, so a green result means that leaves fill the view, and the lamp is taken as white.
-    return np.full(3, white.mean(), np.float32) if white[1] > 1.08 * max(white[0], white[2]) else white
+    # No grow lamp is green or lemon yellow, so either means that leaves fill the view, and the lamp is taken as white.
+    is_green = white[1] > 1.08 * max(white[0], white[2])
+    is_yellow = LEAF_HUES[0] < hue_of(white) < 120 and white[2] < COLOURED_LAMP_BELOW * white[1]
+    return np.full(3, white.mean(), np.float32) if is_green or is_yellow else white
 
 
 def hue_of(colours: Floats) -> Floats:
@@ -48,7 +55,7 @@ def hue_of(colours: Floats) -> Floats:
     return hue
 
 
-def leaf_mask(smooth: Pixels, lamp: Floats) -> np.ndarray:
+def leaf_mask(smooth: Pixels | Floats, lamp: Floats) -> np.ndarray:
     balanced = smooth * (lamp.mean() / lamp)
     red, green, blue = np.moveaxis(balanced, -1, 0)
     chroma = np.maximum(np.maximum(red, green), blue) - np.minimum(np.minimum(red, green), blue)

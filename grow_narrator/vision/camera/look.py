@@ -1,25 +1,23 @@
 """What one readable frame looks like, in a few kilobytes: all that the health gate remembers of it."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageFilter
+from PIL import Image
 
 from grow_narrator.host.vectors import Floats, unit
 from grow_narrator.verdicts.verdict import Reason
 from grow_narrator.vision.backbone import LAST_LAYER, WIDTH, Backbone
-from grow_narrator.vision.camera.light import lamp_colour, leaf_mask, why_unreadable
+from grow_narrator.vision.camera.detail import CLIPPED_FROM, GRID, Canopy, Detail
+from grow_narrator.vision.camera.light import why_unreadable
 from grow_narrator.vision.heads import on_one_thread
 from grow_narrator.vision.preprocess import SIDE
 
-GRID = 8
 FEATURES = 48
 OUTLINE = 48
-WORKING_PIXELS = 110_000
-CLIPPED_FROM = 235
 MOSTLY_CLIPPED = 0.7
 
 _SHAPES = {
@@ -54,6 +52,8 @@ class Look:
     """A thumbnail of edges, for noticing that the camera has moved."""
     features: Floats
     """The backbone's view of each cell, as a unit vector."""
+    detail: Detail | None = None
+    """Stored apart from the rest. It is None for an old look whose frame has been deleted."""
 
     @cached_property
     def size(self) -> float:
@@ -65,15 +65,15 @@ class Look:
         return float(self.upright.sum() / max(self.edges.sum(), 1e-6))
 
     def to_bytes(self) -> bytes:
-        return np.concatenate([getattr(self, field.name).ravel() for field in fields(self)]).astype("<f2").tobytes()
+        return np.concatenate([getattr(self, name).ravel() for name in _SHAPES]).astype("<f2").tobytes()
 
     @classmethod
-    def from_bytes(cls, stored: bytes) -> Self:
+    def from_bytes(cls, stored: bytes, detail: Detail | None) -> Self:
         numbers, parts, start = np.frombuffer(stored, "<f2").astype(np.float32), {}, 0
         for name, shape in _SHAPES.items():
             end = start + _SIZES[name]
             parts[name], start = numbers[start:end].reshape(shape), end
-        return cls(**parts)
+        return cls(**parts, detail=detail)
 
 
 _SIZES = {name: int(np.prod(shape)) for name, shape in _SHAPES.items()}
@@ -81,29 +81,21 @@ _SIZES = {name: int(np.prod(shape)) for name, shape in _SHAPES.items()}
 
 def measure(picture: Image.Image, backbone: Backbone) -> Look | Reason:
     """Measure a frame that is not dark, or return the reason why it is unreadable."""
-    scale = (WORKING_PIXELS / (picture.width * picture.height)) ** 0.5
-    width, height = (max(round(side * scale / GRID), 1) * GRID for side in picture.size)
-    small = picture.resize((width, height), Image.Resampling.BILINEAR, reducing_gap=2)
-    smooth = np.asarray(small.filter(ImageFilter.BoxBlur(1)))
-    lamp = lamp_colour(smooth)
-    leaves = leaf_mask(smooth, lamp)
+    canopy = Canopy.of(picture)
+    smooth, lamp, leaves = canopy.smooth, canopy.lamp, canopy.leaves
     if reason := why_unreadable(smooth, lamp, leaves):
         return reason
 
-    grey = np.asarray(small.convert("L").filter(ImageFilter.GaussianBlur(1)), np.float32)
-    down, across = np.gradient(grey)
-    near_leaves = np.asarray(Image.fromarray(leaves.astype(np.uint8) * 255).filter(ImageFilter.BoxBlur(2))) > 15
-    energy = down**2 + across**2
     cover = _by_cell(leaves)
     kept = np.maximum(np.maximum(smooth[..., 0], smooth[..., 1]), smooth[..., 2]) < CLIPPED_FROM
     share_kept = _by_cell(kept)
-    outline = Image.fromarray(np.sqrt(np.sqrt(energy))).resize((OUTLINE, OUTLINE), Image.Resampling.BOX)
+    outline = Image.fromarray(np.sqrt(np.sqrt(canopy.energy))).resize((OUTLINE, OUTLINE), Image.Resampling.BOX)
     # The whole frame is squeezed in, since a plant may stand anywhere in it.
-    squeezed = np.asarray(small.resize((SIDE, SIDE), Image.Resampling.BICUBIC)) * (lamp.mean() / lamp)
+    squeezed = np.asarray(canopy.small.resize((SIDE, SIDE), Image.Resampling.BICUBIC)) * (lamp.mean() / lamp)
     look = Look(
         cover=cover,
-        upright=_by_cell(across**2 * near_leaves),
-        edges=_by_cell(energy * near_leaves),
+        upright=_by_cell(canopy.upright * canopy.near_leaves),
+        edges=_by_cell(canopy.energy * canopy.near_leaves),
         leaf_colour=_by_cell(smooth * leaves[..., None]) / cover.clip(1e-6)[..., None],
         colour=np.where(
             (share_kept > 1 - MOSTLY_CLIPPED)[..., None],
@@ -116,7 +108,7 @@ def measure(picture: Image.Image, backbone: Backbone) -> Look | Reason:
         features=_cell_features(backbone.tokens(np.minimum(squeezed, 255).astype(np.uint8))),
     )
     # The look is rounded as storage rounds it, so that it is the same after a restart.
-    return Look.from_bytes(look.to_bytes())
+    return Look.from_bytes(look.to_bytes(), Detail.of(canopy))
 
 
 def _by_cell(plane: NDArray[Any]) -> Floats:

@@ -7,8 +7,9 @@ import numpy as np
 
 from grow_narrator.host.vectors import Floats
 from grow_narrator.verdicts.region import Region
+from grow_narrator.vision.camera.detail import GRID
 from grow_narrator.vision.camera.light import hue_of
-from grow_narrator.vision.camera.look import FEATURES, GRID, MOSTLY_CLIPPED, OUTLINE, Look
+from grow_narrator.vision.camera.look import FEATURES, MOSTLY_CLIPPED, OUTLINE, Look
 from grow_narrator.vision.heads import on_one_thread
 
 SMALLEST_CANOPY = 0.005
@@ -83,21 +84,21 @@ def yellowing(look: Look, references: Sequence[Look]) -> Signal:
     shifts = []
     for other in pairs:
         light = cast(look, other)
-        hues = _log_hues(look.leaf_colour * np.exp(-light) / other.lamp)
-        usual = _yellowest(_log_hues(other.leaf_colour / other.lamp), other.cover)
+        hues = log_hues(look.leaf_colour * np.exp(-light) / other.lamp)
+        usual = yellowest(log_hues(other.leaf_colour / other.lamp), other.cover)
         doubt = float(np.ptp(light))  # A cast is never taken out exactly.
-        shifts.append(Signal(usual - _yellowest(hues, look.cover) - doubt, (usual - hues).clip(0) * look.cover))
+        shifts.append(Signal(usual - yellowest(hues, look.cover) - doubt, (usual - hues).clip(0) * look.cover))
     return sorted(shifts, key=lambda shift: shift.amount)[(len(shifts) - 1) // 2]
 
 
-def _log_hues(colours: Floats) -> Floats:
+def log_hues(colours: Floats) -> Floats:
     """The log of each hue, since the step from green to blue-green means less than that from green to yellow."""
     hues = hue_of(colours)
     logs: Floats = np.log(np.where(hues > 300, 0, hues).clip(40, 130))
     return logs
 
 
-def _yellowest(hues: Floats, cover: Floats) -> float:
+def yellowest(hues: Floats, cover: Floats) -> float:
     order = np.argsort(hues, axis=None)
     taken = np.diff(np.minimum(np.cumsum(cover.ravel()[order]), YELLOWEST_SHARE * cover.sum()), prepend=0)
     return float(np.average(hues.ravel()[order], weights=taken))
@@ -134,8 +135,8 @@ def region_of(cells: Floats) -> Region:
     """The box around the cells that carry most of a signal."""
     rows, columns = np.nonzero(cells >= 0.4 * cells.max())
     return Region(
-        left=float(columns.min()) / GRID,
-        top=float(rows.min()) / GRID,
-        right=float(columns.max() + 1) / GRID,
-        bottom=float(rows.max() + 1) / GRID,
+        left=float(columns.min()) / len(cells),
+        top=float(rows.min()) / len(cells),
+        right=float(columns.max() + 1) / len(cells),
+        bottom=float(rows.max() + 1) / len(cells),
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from statistics import median
+from typing import Literal
 
 from pydantic import BaseModel
 
@@ -10,8 +11,12 @@ from grow_narrator.vision.camera.adjustments import CLEAR_BELOW, Levels, ReviewA
 
 DROOP_FROM = 0.055
 YELLOWING_FROM = 0.22
-LOST_FROM = 0.48
-"""The log of the peak size over the present one: 38% of the canopy is gone."""
+Followed = Literal["frame", "plant", "part_of_canopy"]
+LOST_FROM, ONE_PLANT_LOST_FROM = 0.48, 0.36
+"""The log of the peak size over the present one: 38% gone, or 30% of a plant that is held against its neighbours."""
+PART_ROOM = 1.7
+"""Leaves cross in and out of a mere part of a canopy, so each of its thresholds is this much higher."""
+MARKS_FROM, BROWNING_FROM = 0.3, 0.1
 USUAL_NOVELTY, NOVELTY_FROM = 0.1, 0.3
 STRONG_FROM = 2.0
 
@@ -19,8 +24,12 @@ HANG_PER_GROWTH = 0.25
 """The extra droop allowed for each unit of growth. Bigger leaves hang more, and a wilting plant does not grow."""
 HEALTHY_PACE = 0.03 / 24
 MOST_CREDIT = 0.06
+MARKS_PER_GROWTH, BROWNING_PER_GROWTH = 0.5, 0.15
+COLLAPSE_HOURS = 3
+"""One plant that stays shrunken for this long, while its neighbours do not, need not wait for the day's median."""
 
 DAY, FEWEST_IN_A_DAY, FEWEST_FRAMES, SUDDEN_HOURS, STEP_HOURS = 24, 5, 3, 1, 0.25
+_ON_THE_LEAVES = ("yellowing", "marks")
 
 
 def _upper(day: list[float]) -> float:
@@ -43,12 +52,18 @@ class Sample(BaseModel):
     droop: float | None
     growth: float | None
     yellowing: float | None
-    novelty: float
+    marks: float | None = None
+    browning: float | None = None
+    novelty: float = 0
     likeness: float = 0
 
 
 class Trends(BaseModel):
+    follows: Followed = "frame"
     samples: list[Sample] = []
+    least_marks: float = 0
+    """Bigger leaves have fewer edges that look like marks, so this and `least_browning` fall as the plant grows."""
+    least_browning: float = 0
     peak_growth: float = 0
     credit: float = 0
     """Extra droop that growth has justified, and that has not yet been added to `allowed_droop`."""
@@ -76,7 +91,7 @@ class Trends(BaseModel):
         The kinds in `reopening` were open before, so they open again unless they have calmed down.
         """
         rows = [self.scores(sample) for sample in self.samples]
-        latest = self._last_hour()
+        latest, lately = self._spanning(SUDDEN_HOURS), self._spanning(COLLAPSE_HOURS)
         for kind, day in _by_kind(rows).items():
             level = median(day)
             hour = [row[kind] for row in rows[-latest:] if kind in row] if latest else []
@@ -85,6 +100,8 @@ class Trends(BaseModel):
             slack = self.slack(kind, adjustments)
             slow = len(day) >= FEWEST_IN_A_DAY and level - slack >= 1 and max(day[-FEWEST_FRAMES:]) - slack >= 1
             sudden = len(hour) >= FEWEST_FRAMES and min(hour) - slack >= STRONG_FROM
+            if self.follows != "frame" and kind == "lost_canopy" and lately:
+                sudden |= min(row.get(kind, 0) for row in rows[-lately:]) - slack >= 1
             # A morning of glare can drag the median down, so most of the day has to be under the threshold too.
             calm = max(level, median(day[-FEWEST_FRAMES:])) - slack < CLEAR_BELOW and _upper(day) - slack < 1
             if kind not in self.changes and (slow or sudden or (kind in reopening and not calm)):
@@ -95,16 +112,37 @@ class Trends(BaseModel):
     def slack(self, kind: Change, adjustments: ReviewAdjustments) -> float:
         return max(adjustments.tolerance.get(kind, 0), self.excused.get(kind, 0))
 
+    def worsening(self, sample: Sample) -> dict[str, float]:
+        """How far each of the sample's signals is on the bad side of its reference."""
+        references = {
+            "droop": self.allowed_droop,
+            "growth": self.peak_growth,
+            "yellowing": 0,
+            "marks": self.least_marks,
+            "browning": self.least_browning,
+        }
+        return {
+            name: reference - amount if name == "growth" else amount - reference
+            for name, reference in references.items()
+            if (amount := getattr(sample, name)) is not None
+        }
+
     def scores(self, sample: Sample) -> Levels:
+        worse = self.worsening(sample)
         scores: Levels = {
             "unfamiliar": (sample.novelty - USUAL_NOVELTY) / (NOVELTY_FROM - USUAL_NOVELTY),
             "like_marked": sample.likeness,
         }
-        if sample.droop is not None and sample.growth is not None and sample.yellowing is not None:
-            scores["droop"] = (sample.droop - self.allowed_droop) / DROOP_FROM
-            scores["lost_canopy"] = (self.peak_growth - sample.growth) / LOST_FROM
-            scores["yellowing"] = sample.yellowing / YELLOWING_FROM
-        return {kind: score / self.relaxed.get(kind, 1) for kind, score in scores.items()}
+        if "droop" in worse:
+            scores["droop"] = worse["droop"] / DROOP_FROM
+            scores["lost_canopy"] = worse["growth"] / (ONE_PLANT_LOST_FROM if self.follows == "plant" else LOST_FROM)
+            scores["yellowing"] = worse["yellowing"] / YELLOWING_FROM
+        if "marks" in worse:
+            # Leaves that fold as they wilt show more edges, which are not marks.
+            of_any_colour = worse["marks"] / MARKS_FROM - max(scores["droop"], 0) / 2
+            scores["marks"] = max(of_any_colour, worse["browning"] / BROWNING_FROM)
+        room = PART_ROOM if self.follows == "part_of_canopy" else 1
+        return {kind: score / room / self.relaxed.get(kind, 1) for kind, score in scores.items()}
 
     def levels(self) -> Levels:
         return {kind: median(day) for kind, day in _by_kind(map(self.scores, self.samples)).items()}
@@ -115,20 +153,20 @@ class Trends(BaseModel):
         return {kind: _upper(days.get(kind, [0])) for kind in self.changes}
 
     def forget_shape(self) -> None:
-        """Reset all but yellowing, after the grower has cut or bent the plants."""
+        """Reset all but the leaves' colour and marks, after the grower has cut or bent the plants."""
         fresh = {"droop": 0, "novelty": 0, "likeness": 0}
         self.samples = [
             sample.model_copy(update=fresh | {"growth": None if sample.growth is None else 0})
             for sample in self.samples
         ]
         self.peak_growth = self.credit = self.allowed_droop = 0
-        self.changes = [kind for kind in self.changes if kind == "yellowing"]
-        self.excused = {kind: amount for kind, amount in self.excused.items() if kind == "yellowing"}
+        self.changes = [kind for kind in self.changes if kind in _ON_THE_LEAVES]
+        self.excused = {kind: amount for kind, amount in self.excused.items() if kind in _ON_THE_LEAVES}
 
-    def _last_hour(self) -> int:
-        """How many of the newest samples it takes to span an hour, or 0 if all of them together span less."""
+    def _spanning(self, hours: float) -> int:
+        """How many of the newest samples it takes to span this long, or 0 if all of them together span less."""
         counts = range(FEWEST_FRAMES, len(self.samples) + 1)
-        return next((n for n in counts if self.samples[-1].hour - self.samples[-n].hour >= SUDDEN_HOURS), 0)
+        return next((n for n in counts if self.samples[-1].hour - self.samples[-n].hour >= hours), 0)
 
     def _allow_for_growth(self, hours: float) -> None:
         """Raise the peak size and the allowed droop as the plant grows. A slow decline never moves them."""
@@ -138,6 +176,10 @@ class Trends(BaseModel):
             return
         grown = max(median(sizes) - self.peak_growth, 0)
         self.peak_growth += grown
+        if len(marks := [one.marks for one in self.samples if one.marks is not None]) >= FEWEST_IN_A_DAY:
+            browning = median(one.browning for one in self.samples if one.browning is not None)
+            self.least_marks = min(self.least_marks, max(median(marks), -MARKS_PER_GROWTH * self.peak_growth))
+            self.least_browning = min(self.least_browning, max(browning, -BROWNING_PER_GROWTH * self.peak_growth))
         self.credit = min(max(self.credit + HANG_PER_GROWTH * (grown - HEALTHY_PACE * hours), 0), MOST_CREDIT)
         if "droop" not in self.changes:
             spent = min(self.credit, max(median(droops) - self.allowed_droop, 0))

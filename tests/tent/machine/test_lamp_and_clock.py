@@ -70,10 +70,14 @@ def test_a_flip_expects_short_days_and_then_learns_them():
     assert watch.until(10 * 24 + 23, lambda _: LAMP).kinds == [("fault", "lamp_on")]
 
 
-@pytest.mark.parametrize("light", [lambda _: LAMP, timer(6, 18)], ids=["always on", "the timer was not changed"])
-def test_long_days_after_a_flip_are_reported_once(light):
+@pytest.mark.parametrize(
+    ("light", "fault", "count"),
+    [(lambda _: LAMP, "lamp_on", 1), (timer(6, 18), "lamp_on", 2), (lambda _: None, "lamp_off", 1)],
+    ids=["always on", "the timer was not changed", "never on"],
+)
+def test_each_long_day_or_night_after_a_flip_is_reported(light, fault, count):
     watch = Watch().until(30, timer(6, 18)).tell(lamp="flips").until(30 + 48, light)
-    assert watch.kinds.count(("fault", "lamp_on")) == 1 and watch.alerts[0][2] <= 30 + 12 + 2.5
+    assert watch.kinds.count(("fault", fault)) == count and watch.alerts[0][2] <= 30 + 12 + 2.5
 
 
 def test_confirming_accepts_a_new_schedule():

@@ -1,3 +1,6 @@
+-- NULL until it has been measured from the stored frame, and empty if that has been deleted.
+ALTER TABLE looks ADD COLUMN detail BLOB;
+
 -- The fault that an alert is about.
 ALTER TABLE alerts ADD COLUMN fault TEXT;
 
@@ -56,6 +59,13 @@ UPDATE reviews SET before = json_set(before, '$.memory', json((
         'ended', json(problems), 'plants', json_object('changes', json(problems), 'alerted', json(problems))
     ) FROM episodes WHERE id = episode
 ))) WHERE answer = 'fine' AND json_extract(before, '$.was_open');
+UPDATE reviews SET before = json_set(json_remove(before, '$.excused', '$.was_open'), '$.trends', json_array(json_array(
+    json(json_extract(before, '$.excused')),
+    json(CASE WHEN json_extract(before, '$.was_open') THEN (
+        SELECT json_group_array(value) FROM episodes, json_each(problems) WHERE episodes.id = episode
+        AND value IN ('droop', 'yellowing', 'lost_canopy', 'unfamiliar', 'like_marked')
+    ) ELSE '[]' END)
+)));
 UPDATE readings SET labelled = 0 WHERE labelled AND episode IS NOT NULL
     AND episode NOT IN (SELECT episode FROM reviews) AND id NOT IN (SELECT reading FROM examples)
     AND id NOT IN (SELECT json_extract(value, '$.id') FROM cameras, json_each(gate, '$.baseline'))

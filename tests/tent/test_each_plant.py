@@ -1,0 +1,92 @@
+"""One plant of several, marks on leaves, and frames that only seem readable, on drawn scenes."""
+
+import pytest
+
+from grow_narrator.evals.cameras import edits
+from grow_narrator.evals.scenes import tent_scene
+from grow_narrator.tent.store.frames import as_jpeg
+
+
+def feed(rig, count, picture_of):
+    return [rig.feed(content=as_jpeg(picture_of(len(rig.readings))))[0] for _ in range(count)]
+
+
+def four(first=None, second=None):
+    """Four plants, two by two. The first two are at the top left and the top right."""
+    return lambda seed: edits.side_by_side([tent_scene(seed=seed, **scene or {}) for scene in (first, second, {}, {})])
+
+
+@pytest.fixture
+def crowded(rig, tent):
+    feed(rig, 12, four())
+    tent.confirm("Tent")
+    feed(rig, 2, four())
+    return rig
+
+
+@pytest.mark.parametrize(("scene", "change"), [({"tiers": 0}, "lost_canopy"), ({"droop": 0.9}, "droop")])
+def test_one_plant_of_four_raises_an_alert_that_outlines_it(crowded, scene, change):
+    feed(crowded, 6, four(second=scene))
+    region = crowded.verdict.region
+    assert change in crowded.verdict.changes and crowded.alerts[0] == "opened"
+    assert region.left >= 0.5 and region.bottom <= 0.5
+
+
+def test_calling_one_missing_plant_fine_does_not_excuse_the_next(crowded, tent):
+    assert feed(crowded, 6, four(second={"tiers": 0}))[0].verdict.is_flagged
+    before = tent.history.gates.load(1)
+    tent.reviews.answer(1, "fine")
+    tent.reviews.undo()
+    assert tent.history.gates.load(1) == before
+    assert tent.reviews.answer(1, "fine").episode.closed
+    assert feed(crowded, 3, four(second={"tiers": 0}))[-1].verdict.status == "healthy"
+    feed(crowded, 4, four({"tiers": 0}, {"tiers": 0}))
+    assert crowded.alerts.count("opened") == 2 and crowded.verdict.region.right <= 0.5
+
+
+@pytest.mark.parametrize("kind", edits.MARK_COLOURS)
+def test_marks_that_spread_slowly_are_not_taken_in_as_usual(watched, kind):
+    for step in range(1, 21):
+        marked = edits.paint_marks(tent_scene(seed=step), kind, step / 80, 0)
+        watched.feed(every=4, content=as_jpeg(marked))
+    assert "marks" in watched.verdict.changes and watched.alerts[0] == "opened"
+
+
+def test_leaves_that_fill_the_view_and_turn_yellow_are_no_change_of_lamp(rig, tent):
+    def canopy(yellow):
+        return lambda seed: (
+            edits.under_light(tent_scene(seed=seed, yellow=yellow), (1, 1, 1))
+            .point(lambda value: value if value < 195 else 12)
+            .crop((110, 50, 370, 270))
+        )
+
+    feed(rig, 12, canopy(0))
+    tent.confirm("Tent")
+    for step in range(1, 25):
+        feed(rig, 1, canopy(min(step / 20, 1)))
+    assert "yellowing" in rig.verdict.changes and "fault" not in rig.alerts
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_night_with_a_display_is_a_night(watched, seed):
+    readings = feed(watched, 4, lambda number: edits.night_with_a_display(tent_scene(seed=number), seed))
+    assert {one.verdict.status for one in readings} == {"unreadable"}
+    assert watched.feed()[0].verdict.status == "healthy" and watched.alerts == []
+
+
+@pytest.mark.parametrize(("edit", "fault"), [(edits.smeared, "smeared"), (edits.banded, "banded")])
+def test_smeared_and_banded_frames_are_camera_trouble(watched, tent, edit, fault):
+    readings = feed(watched, 12, lambda seed: edit(tent_scene(seed=seed), seed) if seed % 2 else tent_scene(seed=seed))
+    assert [one.verdict.status for one in readings] == ["healthy", "unreadable"] * 6
+    assert watched.alerts == ["fault"] and tent.status("Tent").faults == [fault]
+    watched.feed(8)
+    assert watched.alerts == ["fault", "fault_cleared"]
+
+
+def test_confirming_accepts_bands_that_are_always_there(watched, tent):
+    def banded(seed):
+        return edits.banded(tent_scene(seed=seed), seed)
+
+    feed(watched, 12, banded)
+    assert tent.confirm("Tent").faults == []
+    assert {one.summary for one in feed(watched, 4, banded)} == {"No change"}
