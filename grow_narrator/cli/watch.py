@@ -36,7 +36,8 @@ class FrameLines:
                     "alert": any(alert.kind in ("opened", "widened") for alert in alerts),
                     "id": reading.id,
                 }
-                print_json(line | ({"notices": [{"id": one.id, "kind": one.kind} for one in alerts]} if alerts else {}))
+                notices = [one.model_dump(include={"id", "kind", "fault"}, exclude_none=True) for one in alerts]
+                print_json(line | ({"notices": notices} if notices else {}))
                 return
             alerts = [alert for alert in alerts if alert.kind != "learning"]
             is_night = verdict.status == "unreadable" and reading.camera_id in self._last

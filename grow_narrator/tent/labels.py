@@ -64,7 +64,7 @@ NOTICES = {
     ),
     "banded": FaultNotice(
         "its pictures have bands",
-        "Pictures have dark bands from the lamp's flicker, and those are not read. Turn on the camera's anti-flicker.",
+        "Pictures have dark bands, and those are not read. If the lamp flickers, turn on the camera's anti-flicker.",
         "the bands have gone",
     ),
 }

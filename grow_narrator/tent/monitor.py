@@ -12,9 +12,12 @@ from grow_narrator.tent.sources.frames import Frame, Measured
 from grow_narrator.tent.status import longest_silence
 from grow_narrator.tent.store.history import History
 from grow_narrator.verdicts.verdict import Verdict
-from grow_narrator.vision.camera.gate import HealthGate, Judgement, Sighting
+from grow_narrator.vision.camera.bumps import lined_up
+from grow_narrator.vision.camera.gate import HealthGate
+from grow_narrator.vision.camera.judgement import Judgement
 from grow_narrator.vision.camera.look import Look
 from grow_narrator.vision.camera.screening import NEVER_ACCEPTED, REASONS
+from grow_narrator.vision.camera.sightings import Sighting
 
 POSTED_SILENCE_HOURS = 50
 """Another classifier may well post only once a day, so it has to miss two days before that is a fault."""
@@ -68,10 +71,7 @@ class Monitor:
             )
             # A frame that is out of order is judged, and teaches the gate nothing.
             if gate and judged and isinstance(look, Look) and moment.is_current:
-                self._gates.add_look(camera_id, reading_id, look)
-                self._gates.save(camera_id, gate)
-                if moment.hour < gate.baseline_fills_until:
-                    self._gates.label_baseline(gate)
+                self._keep_gate(camera_id, gate, reading_id, look, judged, moment.hour)
             strength = max(judged.levels.values(), default=0) if judged and moment.is_current else 0
             self._recorder.apply(camera, outcome, reading_id, time, strength)
             if measured.jpeg:
@@ -104,6 +104,18 @@ class Monitor:
             reading_id = self._readings.add(camera_id, time, source, verdict, identity=identity)
             self._recorder.apply(camera, outcome, reading_id, time)
         return reading_id
+
+    def _keep_gate(
+        self, camera_id: int, gate: HealthGate, reading_id: int, look: Look, judged: Judgement, hour: float
+    ) -> None:
+        if bump := judged.bump:
+            self._gates.change_looks(camera_id, lambda old: lined_up(old, bump, look))
+            # The plants' parts in the gate from before a note no longer fit the view.
+            self._history.notes.take_undoable(camera_id)
+        self._gates.add_look(camera_id, reading_id, look)
+        self._gates.save(camera_id, gate)
+        if hour < gate.baseline_fills_until:
+            self._gates.label_baseline(gate)
 
     def _record_absence(self, camera_id: int, event: GrabFailed | TimePassed, cause: str) -> int | None:
         with self._history.editing_camera(camera_id) as camera:

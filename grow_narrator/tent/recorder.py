@@ -8,7 +8,8 @@ from grow_narrator.tent.cameras import Camera
 from grow_narrator.tent.machine.events import Finding, Outcome
 from grow_narrator.tent.store.history import History
 from grow_narrator.verdicts.verdict import FLAGGED, Change, Verdict
-from grow_narrator.vision.camera.gate import Judgement, Stage
+from grow_narrator.vision.camera.gate import Stage
+from grow_narrator.vision.camera.judgement import Judgement
 
 
 class Recorder:

@@ -1,6 +1,8 @@
 """One plant of several, marks on leaves, and frames that only seem readable, on drawn scenes."""
 
+import numpy as np
 import pytest
+from PIL import Image, ImageFilter
 
 from grow_narrator.evals.cameras import edits
 from grow_narrator.evals.scenes import tent_scene
@@ -30,6 +32,25 @@ def test_one_plant_of_four_raises_an_alert_that_outlines_it(crowded, scene, chan
     region = crowded.verdict.region
     assert change in crowded.verdict.changes and crowded.alerts[0] == "opened"
     assert region.left >= 0.5 and region.bottom <= 0.5
+
+
+@pytest.mark.parametrize(("right", "down"), [(0.13, 0), (-0.09, 0.1)])
+def test_after_a_small_bump_the_baseline_is_kept_and_the_right_plant_is_still_found(crowded, tent, right, down):
+    def bumped(**scenes):
+        return lambda seed: edits.shifted(four(**scenes)(seed), right, down)
+
+    assert {one.summary for one in feed(crowded, 16, bumped())[3:]} == {"No change"}
+    assert tent.status("Tent").confirmed and crowded.alerts == []
+    feed(crowded, 6, bumped(second={"tiers": 0}))
+    assert crowded.alerts == ["opened"] and crowded.verdict.region.left >= 0.5 + right
+
+
+def test_a_wilt_can_still_clear_after_a_small_bump(watched):
+    watched.feed(5, droop=1)
+    feed(watched, 14, lambda seed: edits.shifted(tent_scene(seed=seed, droop=1), 0.13, 0))
+    assert watched.alerts == ["opened"] and "droop" in watched.verdict.changes
+    feed(watched, 14, lambda seed: edits.shifted(tent_scene(seed=seed), 0.13, 0))
+    assert watched.alerts == ["opened", "cleared"]
 
 
 def test_calling_one_missing_plant_fine_does_not_excuse_the_next(crowded, tent):
@@ -90,3 +111,21 @@ def test_confirming_accepts_bands_that_are_always_there(watched, tent):
     feed(watched, 12, banded)
     assert tent.confirm("Tent").faults == []
     assert {one.summary for one in feed(watched, 4, banded)} == {"No change"}
+
+
+def test_a_lens_that_is_wiped_clean_shows_no_marks(rig, tent):
+    feed(rig, 12, lambda seed: tent_scene(seed=seed).filter(ImageFilter.GaussianBlur(1.5)))
+    tent.confirm("Tent")
+    assert {one.verdict.status for one in rig.feed(12)} == {"healthy"}
+
+
+def test_a_lit_plant_in_a_black_tent_is_no_night(rig):
+    pixels = np.array(tent_scene())
+    pixels[pixels[..., 1] <= pixels[..., 0].astype(int) + 10] = 8
+    assert rig.feed(content=as_jpeg(Image.fromarray(pixels)))[0].verdict.status == "learning"
+
+
+def test_a_ribbed_tray_below_the_plants_is_no_smear(watched):
+    pixels = np.array(tent_scene())
+    pixels[298:] = (60 + np.arange(480) // 25 % 2 * 60)[:, None]
+    assert watched.feed(content=as_jpeg(Image.fromarray(pixels)))[0].verdict.status != "unreadable"

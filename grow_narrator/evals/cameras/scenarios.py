@@ -72,6 +72,7 @@ _HARMLESS: dict[str, Edit] = {
     "bands": _now_and_then(edits.banded, 1),
     "smears": _now_and_then(edits.smeared, 2),
     "a small bump": lambda picture, _: edits.shifted(picture, 0.04, -0.02),
+    "a bump": lambda picture, _: edits.shifted(picture, -0.12, 0.05),
 }
 GROWTH = Scenario("growth", False, lambda picture, _: picture)
 """The time-lapse as it is. It alone runs to the end."""

@@ -1,7 +1,7 @@
 """Each camera's health gate, and the looks (the measurements of single frames) that it refers to."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -52,6 +52,12 @@ class GateStore:
             detail = self._measure_detail(reading_id) if stored is None else stored
             looks.append(Look.from_bytes(look, Detail.from_bytes(detail) if detail else None))
         return looks
+
+    def change_looks(self, camera_id: int, change: Callable[[Look], Look]) -> None:
+        for (reading_id,) in self._database.all("SELECT reading FROM looks WHERE camera = ?", camera_id):
+            (look,) = self.looks([reading_id])
+            self._database.all("DELETE FROM looks WHERE reading = ?", reading_id)
+            self.add_look(camera_id, reading_id, change(look))
 
     def _measure_detail(self, reading_id: int) -> bytes:
         """Version 1 of the history kept no detail, so it is measured from the frame when it is first needed."""

@@ -66,6 +66,8 @@ class Detail:
     """How much of that greenness small marks take away."""
     brown: Floats
     """The share that is brown, and on or beside a leaf."""
+    crispness: Floats
+    """The finest contrast away from the leaves, which shows how well the camera is focused."""
     packed_rows: Floats
 
     @classmethod
@@ -94,6 +96,7 @@ class Detail:
             filled * within_leaves,
             (filled - greenness) * within_leaves,
             is_brown & (_blurred(leaves, MARK_RADIUS + 1) > 60),
+            np.abs(np.asarray(canopy.small.convert("L")) - canopy.grey) / (canopy.grey + 20) * ~canopy.near_leaves,
         )
         rows = np.asarray(Image.fromarray(canopy.grey).resize((STRIPS, FINE_GRID**2 // STRIPS), Image.Resampling.BOX))
         return cls.from_bytes(_as_bytes([*map(on_fine_grid, planes), rows.reshape(FINE_GRID, FINE_GRID)]))

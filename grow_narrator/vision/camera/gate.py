@@ -1,29 +1,37 @@
 """One camera's health gate: it keeps reference frames, and judges each new frame against them."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 from pydantic import BaseModel, Field
 
-from grow_narrator.host.vectors import Floats
-from grow_narrator.verdicts.region import Region
-from grow_narrator.verdicts.verdict import Change, Reason
+from grow_narrator.verdicts.verdict import Change
 from grow_narrator.vision.camera import signals
 from grow_narrator.vision.camera.adjustments import STORED_AS, Levels, ReviewAdjustments, highest
+from grow_narrator.vision.camera.bumps import Shift, shift_of
 from grow_narrator.vision.camera.comparison import References, compare, details_of
+from grow_narrator.vision.camera.judgement import Judgement
 from grow_narrator.vision.camera.look import FEATURES, Look
 from grow_narrator.vision.camera.plants import Plants
 from grow_narrator.vision.camera.screening import NEVER_ACCEPTED, REASONS, Flaw, flaw_in
+from grow_narrator.vision.camera.sightings import (
+    LIKE_HOURS,
+    MOST_LIKE,
+    Sighting,
+    keep,
+    last_day_of,
+    like_hours,
+    spread_over,
+)
 from grow_narrator.vision.camera.trends import DAY, FEWEST_FRAMES, STRONG_FROM, SUDDEN_HOURS, Trends
 
 Stage = Literal["vegetative", "flower", "late_flower", "harvested"]
 Note = Literal["trained", "flip", "late_flower", "harvest", "new_grow", "moved"]
 Looks = Callable[[Iterable[int]], list[Look]]
 
-REMEMBERED_HOURS, SPACING_HOURS = 72, 0.6
-LIKE_HOURS, FEWEST_LIKE, MOST_LIKE = 1.5, 5, 9
+REMEMBERED_HOURS = 72
 FAMILIAR_AFTER_HOURS, MOST_FAMILIAR = 6, 40
 MOST_REFERENCES = 24
 """How many frames, spread over a reference's time, are searched for those in a like light."""
@@ -33,40 +41,6 @@ STRETCH_HOURS = 21 * DAY
 
 _EVIDENCE: tuple[Change, ...] = ("droop", "yellowing", "lost_canopy", "unfamiliar")
 EVIDENCE_SIZE = len(_EVIDENCE) + FEATURES
-
-
-class Sighting(BaseModel):
-    """A readable frame, whose look is stored under `id`."""
-
-    id: int
-    hour: float
-    """The time in hours on the camera's own clock, which never runs backwards."""
-    lights_on: float | None
-    size: tuple[int, int]
-    situation: str = ""
-    """A label for the state that the frame was taken in. `confirm` uses only the latest run with the same label."""
-
-
-@dataclass(frozen=True)
-class Judgement:
-    status: Literal["healthy", "worth_your_eyes", "learning", "unreadable"]
-    changes: tuple[Change, ...] = ()
-    reason: Reason | None = None
-    is_fault: bool = False
-    levels: Levels = field(default_factory=dict)
-    evidence: Floats | None = None
-    cells: Floats | None = None
-    """A map over the grid of where the strongest change is."""
-    usual_id: int | None = None
-    """A confirmed frame from a like hour."""
-
-    @property
-    def region(self) -> Region | None:
-        return None if self.cells is None else signals.region_of(self.cells)
-
-    @property
-    def heat_map(self) -> Floats | None:
-        return None if self.cells is None else self.cells / self.cells.max()
 
 
 class HealthGate(BaseModel, serialize_by_alias=True):
@@ -110,8 +84,11 @@ class HealthGate(BaseModel, serialize_by_alias=True):
             trends.settle(self.adjustments)
 
     def flaw_in(self, look: Look, looks: Looks) -> Flaw | None:
-        references = details_of(looks(_spread_over(self.baseline or self.seen, MOST_LIKE)))
-        flaw = flaw_in(look.detail, references) if look.detail else None
+        references = looks(spread_over(self.baseline or self.seen, MOST_LIKE))
+        flaw = flaw_in(look.detail, details_of(references)) if look.detail else None
+        # Rows of plants or shelves that have slid up or down look much like bands.
+        if flaw == "banded" and (shift := shift_of(look, references)) and shift.is_small:
+            return None
         return flaw if self.baseline or flaw in NEVER_ACCEPTED else None
 
     def remembered(self) -> set[int]:
@@ -153,22 +130,16 @@ class HealthGate(BaseModel, serialize_by_alias=True):
             return Judgement("learning")
         return Judgement("worth_your_eyes" if self.changes else "healthy", self.changes, levels=self.levels())
 
-    def like_hours(self, sighting: Sighting, references: Sequence[Sighting]) -> list[Sighting]:
-        """The references nearest in hours since lights-on, since leaves rise and fall each day."""
-        first_known = next((one.lights_on for one in (*references, sighting) if one.lights_on is not None), 0)
-
-        def phase(one: Sighting) -> float:
-            return one.hour - (first_known if one.lights_on is None else one.lights_on)
-
-        def apart(one: Sighting) -> float:
-            return abs((phase(one) - phase(sighting) + DAY / 2) % DAY - DAY / 2)
-
-        nearest = sorted(references, key=apart)[:MOST_LIKE]
-        return [one for rank, one in enumerate(nearest) if rank < FEWEST_LIKE or apart(one) <= LIKE_HOURS]
-
     def judge(self, sighting: Sighting, look: Look, looks: Looks, flaw: Flaw | None = None) -> Judgement:
         """A frame with a `flaw` is not judged, but is remembered, so that confirming can accept it."""
-        if not flaw and self._has_moved(sighting, look, looks):
+        shift = None if flaw else self._lasting_shift(sighting, look, looks)
+        if shift and shift.is_small and self.baseline:
+            # Novelty starts afresh, since the backbone's features cannot be slid by less than a cell.
+            self.shifted_hours, self.familiar = [], []
+            self.plants.slide(shift)
+            keep(self.seen, sighting.model_copy(update={"situation": self.seen[-1].situation}))
+            return Judgement("worth_your_eyes", self.changes or ("unfamiliar",), levels=self.levels(), bump=shift)
+        if shift:
             self.note("moved", sighting.hour)
         self.view_from = self.view_from or sighting.id
         if not self.baseline:
@@ -183,19 +154,19 @@ class HealthGate(BaseModel, serialize_by_alias=True):
             judgement = self._against_baseline(sighting, look, looks)
             situation = "tinted" if judgement.reason else "changed" if self.changes else ""
         if not self.shifted_hours:
-            self._keep(self.seen, sighting.model_copy(update={"situation": situation}))
+            keep(self.seen, sighting.model_copy(update={"situation": situation}))
             self.seen = [one for one in self.seen if one.hour > sighting.hour - REMEMBERED_HOURS]
-        usual = (one.id for one in self.like_hours(sighting, self.baseline) if one.id != sighting.id)
+        usual = (one.id for one in like_hours(sighting, self.baseline) if one.id != sighting.id)
         return replace(judgement, usual_id=next(usual, None))
 
-    def _has_moved(self, sighting: Sighting, look: Look, looks: Looks) -> bool:
+    def _lasting_shift(self, sighting: Sighting, look: Look, looks: Looks) -> Shift | None:
         before = [one.id for one in self.seen[-4:] if one.size == sighting.size]
-        shifted = before and sighting.hour >= self.shape_fills[0] and signals.has_moved(look, looks(before))
-        self.shifted_hours = hours = [*self.shifted_hours[: FEWEST_FRAMES - 1], sighting.hour] if shifted else []
-        return len(hours) == FEWEST_FRAMES and hours[-1] - hours[0] >= SUDDEN_HOURS
+        shift = shift_of(look, looks(before)) if before and sighting.hour >= self.shape_fills[0] else None
+        self.shifted_hours = hours = [*self.shifted_hours[: FEWEST_FRAMES - 1], sighting.hour] if shift else []
+        return shift if len(hours) == FEWEST_FRAMES and hours[-1] - hours[0] >= SUDDEN_HOURS else None
 
     def _against_baseline(self, sighting: Sighting, look: Look, looks: Looks) -> Judgement:
-        usual = looks(one.id for one in self.like_hours(sighting, self.baseline))
+        usual = looks(one.id for one in like_hours(sighting, self.baseline))
         tint = signals.tint(look, usual)
         is_cast = tint >= PASSING_CAST_FROM / (3 if self._cast_has_lasted() else 1.5 if self.cast else 1)
         # Dusk and the next dawn are two short casts, and not one that lasted all night.
@@ -207,10 +178,10 @@ class HealthGate(BaseModel, serialize_by_alias=True):
         settled = [one for one in self.familiar if one.hour < sighting.hour - FAMILIAR_AFTER_HOURS]
         references = References(
             usual=usual,
-            shape=looks(one.id for one in self.like_hours(sighting, self.shape)),
+            shape=looks(one.id for one in like_hours(sighting, self.shape)),
             familiar=looks(one.id for one in settled or self.familiar) or [look],
-            all_usual=details_of(looks(_spread_over(self.baseline, MOST_REFERENCES))),
-            all_shape=details_of(looks(_spread_over(_last_day_of(self.shape), MOST_REFERENCES))),
+            all_usual=details_of(looks(spread_over(self.baseline, MOST_REFERENCES))),
+            all_shape=details_of(looks(spread_over(last_day_of(self.shape), MOST_REFERENCES))),
         )
         # The plants are found again with each frame that joins the reference.
         is_filling = sighting.hour < self.shape_fills[1] and not self.changes
@@ -249,25 +220,17 @@ class HealthGate(BaseModel, serialize_by_alias=True):
 
     def _take_in(self, sighting: Sighting, is_familiar: bool) -> None:
         if sighting.hour < self.baseline_fills_until:
-            self._keep(self.baseline, sighting)
+            keep(self.baseline, sighting)
         if sighting.hour < self.shape_fills[0]:
             return
         # The day of collecting shape references starts at its first frame, however long the night was.
         if not self.shape:
             self.shape_fills = (self.shape_fills[0], sighting.hour + DAY)
         if sighting.hour < self.shape_fills[1]:
-            self._keep(self.shape, sighting)
+            keep(self.shape, sighting)
         if is_familiar:
-            self._keep(self.familiar, sighting)
+            keep(self.familiar, sighting)
             self.familiar = self.familiar[-MOST_FAMILIAR:]
-
-    @staticmethod
-    def _keep(frames: list[Sighting], sighting: Sighting) -> None:
-        """Append the sighting, first dropping the previous newest frame if it is too close to the one before it."""
-        crowded = len(frames) > 1 and frames[-1].hour - frames[-2].hour < SPACING_HOURS
-        if crowded and frames[-1].situation == frames[-2].situation:
-            frames.pop()
-        frames.append(sighting)
 
     def _relax(self, hour: float) -> None:
         for trends in self.all_trends:
@@ -279,13 +242,3 @@ class HealthGate(BaseModel, serialize_by_alias=True):
         if self.flipped_at is not None and hour < self.flipped_at + STRETCH_HOURS:
             return {"droop": 1.5, "unfamiliar": 1.5, "marks": 1.5}
         return {"unfamiliar": 1.2, "marks": 1.5} if self.stage == "flower" else {}
-
-
-def _last_day_of(sightings: Sequence[Sighting]) -> Sequence[Sighting]:
-    """A seedling may double in three days, so frames from all three would give it no one size."""
-    count = sum(one.hour > sightings[-1].hour - DAY for one in sightings)
-    return sightings[-max(count, FEWEST_LIKE) :]
-
-
-def _spread_over(sightings: Sequence[Sighting], most: int) -> list[int]:
-    return [one.id for one in sightings[:: 1 + len(sightings) // most]]

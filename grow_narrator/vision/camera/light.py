@@ -10,6 +10,7 @@ from grow_narrator.vision.preprocess import Pixels
 DARK_MEAN_BELOW = 25
 DARK_HIGHLIGHTS_BELOW = 170
 GREYEST_NIGHT = 60
+LIT_LEAF_FROM = 55
 FLAT_BELOW = 24
 DETAIL_FROM = 4
 GLARE_FROM = 235
@@ -30,7 +31,9 @@ def is_dark(picture: Image.Image) -> bool:
     # A camera that turns up its gain makes the night an even grey, so light is measured from there.
     black = np.percentile(grey, 5)
     light = grey.mean() - (black if DARK_MEAN_BELOW < black < GREYEST_NIGHT else 0)
-    return bool(light < DARK_MEAN_BELOW and (pixels.max(axis=2) >= DARK_HIGHLIGHTS_BELOW).mean() < 0.02)
+    red, green, blue = np.moveaxis(pixels - black, -1, 0)
+    is_lit_leaf = (green >= LIT_LEAF_FROM) & (green > red) & (green > 1.3 * blue)
+    return bool(light < DARK_MEAN_BELOW and (is_lit_leaf | (pixels.max(axis=2) >= DARK_HIGHLIGHTS_BELOW)).mean() < 0.02)
 
 
 def lamp_colour(pixels: Pixels) -> Floats:

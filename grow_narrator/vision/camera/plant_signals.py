@@ -12,6 +12,7 @@ from grow_narrator.vision.camera.signals import Signal, log_hues, yellowest
 SMALLEST_PLANT = 0.8
 """In cells of leaf. It is added to both sizes when they are compared, and less than this has no shape or colour."""
 LIKE_LIGHT = 5
+SHARPNESS_DOUBT = 0.1
 
 
 def in_like_light(frame: Detail, references: Sequence[Detail]) -> list[Detail]:
@@ -35,7 +36,8 @@ def droop(frame: Detail, references: Sequence[Detail], part: Cells) -> Signal:
 def marks(frame: Detail, references: Sequence[Detail], part: Cells) -> Signal:
     """The log of how much more of the leaves' green is broken by small marks of any colour."""
     now, usual = _shares(frame, references, part, "marked", "greenness")
-    return Signal(float(np.log((now + 0.02) / (usual + 0.02))), (frame.marked - usual * frame.greenness).clip(0) * part)
+    amount = float(np.log((now + 0.02) / (usual + 0.02))) - _sharpening(frame, references)
+    return Signal(amount, (frame.marked - usual * frame.greenness).clip(0) * part)
 
 
 def browning(frame: Detail, references: Sequence[Detail], part: Cells) -> Signal:
@@ -54,6 +56,16 @@ def yellowing(frame: Detail, lamp: Floats, references: Sequence[tuple[Detail, Fl
         return Signal(0, frame.cover * part)
     hues, usual = _hues(frame, lamp), float(np.median(before))
     return Signal(usual - yellowest(hues, frame.cover * part), (usual - hues).clip(0) * frame.cover * part)
+
+
+def _sharpening(frame: Detail, references: Sequence[Detail]) -> float:
+    """The log of how much crisper the backdrop has become. A cleaner lens shows more flecks on well leaves too."""
+    usual = np.median([other.crispness for other in references], axis=0)
+    is_bare = np.max([one.cover for one in (frame, *references)], axis=0) < 0.05
+    has_detail = is_bare & (usual >= np.percentile(usual, 75)) & (usual > 0.002)
+    if has_detail.sum() < 8:
+        return 0
+    return max(float(np.log(np.median(frame.crispness[has_detail] / usual[has_detail]) + 1e-3)) - SHARPNESS_DOUBT, 0)
 
 
 def _hues(frame: Detail, lamp: Floats) -> Floats:

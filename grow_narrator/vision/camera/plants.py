@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from grow_narrator.host.vectors import Floats
 from grow_narrator.vision.camera import plant_signals
 from grow_narrator.vision.camera.adjustments import ReviewAdjustments
+from grow_narrator.vision.camera.bumps import Shift
 from grow_narrator.vision.camera.comparison import References
 from grow_narrator.vision.camera.detail import FINE_GRID, Detail
 from grow_narrator.vision.camera.look import Look
@@ -33,6 +34,14 @@ class Plants(BaseModel):
             return
         self.owners = "".join(map(str, owners.ravel()))
         self.trends = [Trends(follows=follows) for _ in range(count)] if count > 1 else []
+
+    def slide(self, shift: Shift) -> None:
+        """Move each plant's part of the frame with a bumped view."""
+        if self.owners:
+            rows, columns = (
+                (np.arange(FINE_GRID) - round(share * FINE_GRID)).clip(0, FINE_GRID - 1) for share in shift
+            )
+            self.owners = "".join(self.owners[row * FINE_GRID + column] for row in rows for column in columns)
 
     def add(self, hour: float, look: Look, references: References, adjustments: ReviewAdjustments) -> None:
         """Follow each plant's signals, less what its neighbours share, which is the light or shows in the whole."""

@@ -9,7 +9,7 @@ from grow_narrator.host.vectors import Floats
 from grow_narrator.verdicts.region import Region
 from grow_narrator.vision.camera.detail import GRID
 from grow_narrator.vision.camera.light import hue_of
-from grow_narrator.vision.camera.look import FEATURES, MOSTLY_CLIPPED, OUTLINE, Look
+from grow_narrator.vision.camera.look import FEATURES, MOSTLY_CLIPPED, Look
 from grow_narrator.vision.heads import on_one_thread
 
 SMALLEST_CANOPY = 0.005
@@ -17,20 +17,11 @@ SMALLEST_CANOPY = 0.005
 YELLOWEST_SHARE = 1 / 3
 ODDEST_CELLS = 6
 BACKDROP_CELLS_FROM = 4
-MOVED_FROM = 0.08
-"""The shift that counts as the camera having moved, as a share of the frame's side."""
-MATCH_FROM = 9
-OTHER_SCENE_FROM = 0.35
 
 
 class Signal(NamedTuple):
     amount: float
     cells: Floats
-
-
-def _median(looks: Sequence[Look], field: str) -> Floats:
-    middle: Floats = np.median([getattr(look, field) for look in looks], axis=0)
-    return middle
 
 
 def _log_chroma(colours: Floats) -> Floats:
@@ -113,22 +104,6 @@ def novelty(look: Look, references: Sequence[Look]) -> Signal:
     beside = np.maximum(np.abs(rows[:, None] - rows), np.abs(columns[:, None] - columns)) <= 1
     distance = 1 - np.where(beside, similarity, -1).max(axis=0)
     return Signal(float(np.sort(distance)[-ODDEST_CELLS:].mean()), distance.reshape(GRID, GRID) ** 2)
-
-
-def has_moved(look: Look, references: Sequence[Look]) -> bool:
-    """Whether the frame shows a different scene from the references, or the same scene shifted."""
-    if np.median(novelty(look, references).cells) >= OTHER_SCENE_FROM**2:
-        return True
-    padded = (2 * OUTLINE, 2 * OUTLINE)
-    ours, theirs = (
-        np.fft.rfft2(edges - edges.mean(), padded) for edges in (look.outline, _median(references, "outline"))
-    )
-    # This is half-way between cross- and phase correlation: fine detail sharpens the peak, but noise does not dominate.
-    product = ours * theirs.conj()
-    match = np.fft.irfft2(product / np.sqrt(np.abs(product) + 1e-9), padded)
-    offsets = np.abs(np.fft.fftfreq(2 * OUTLINE)) * 2
-    is_far = np.maximum(offsets[:, None], offsets) >= MOVED_FROM
-    return bool(match[is_far].max() > max(MATCH_FROM * match.std(), 1.5 * match[~is_far].max()))
 
 
 def region_of(cells: Floats) -> Region:
