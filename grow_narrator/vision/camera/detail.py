@@ -76,7 +76,8 @@ class Detail:
         leaves = canopy.leaves & (canopy.smooth[..., 1] < CLIPPED_FROM)
         # So has the grey that some cameras give for black, unless that is taken off first.
         black = min(float(np.percentile(canopy.grey[::4, ::4], 1)), GREYEST_NIGHT)
-        leaves &= leaf_mask(np.maximum(canopy.smooth - np.float32(black), 0), (canopy.lamp - black).clip(1))
+        above_black = np.maximum(canopy.smooth[leaves] - np.float32(black), 0)
+        leaves[leaves.copy()] = leaf_mask(above_black, (canopy.lamp - black).clip(1))
         balanced = np.asarray(canopy.small) * (canopy.lamp.mean() / canopy.lamp)
         red, green, blue = np.moveaxis(balanced, -1, 0)
         total = red + green + blue + canopy.lamp.mean() / 8

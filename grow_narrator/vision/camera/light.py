@@ -54,7 +54,8 @@ def lamp_colour(pixels: Pixels) -> Floats:
 
 def hue_of(colours: Floats) -> Floats:
     red, green, blue = np.moveaxis(colours, -1, 0)
-    hue: Floats = np.degrees(np.arctan2(3**0.5 * (green - blue), 2 * red - green - blue)) % 360
+    angle = np.degrees(np.arctan2(3**0.5 * (green - blue), 2 * red - green - blue))
+    hue: Floats = angle + np.float32(360) * (angle < 0)  # This is several times quicker than the % operator.
     return hue
 
 
