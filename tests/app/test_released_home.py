@@ -7,14 +7,17 @@ import io
 import json
 import tarfile
 import time
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import pytest
 from PIL import Image
 
 from grow_narrator import Narrator
-from grow_narrator.evals.scenes import scene_jpeg, write_time_lapse
+from grow_narrator.evals.cameras.edits import paint_marks
+from grow_narrator.evals.scenes import scene_jpeg, tent_scene, write_time_lapse
+from grow_narrator.tent.sources.frames import Frame
+from grow_narrator.tent.store.frames import as_jpeg
 from grow_narrator.training.packs.datasets import read_dataset
 from grow_narrator.vision.decode import decode
 
@@ -61,6 +64,15 @@ def test_its_baseline_and_what_its_reviews_taught_still_judge_new_frames(release
     assert judged == released["next_frames"]
     # The fading that was called fine passes, and the droop is known for the one that was called a problem.
     assert judged[0][0] == "healthy" and "like_marked" in judged[-1][1]
+
+
+def test_its_confirmed_frames_are_measured_again_so_that_marks_are_seen():
+    tent = Narrator().tent
+    camera = tent.history.cameras.get("Tent")
+    for hour in range(140, 164, 4):
+        jpeg = as_jpeg(paint_marks(tent_scene(seed=hour), "brown", 0.25, 0))
+        reading = tent.intake.ingest(camera, Frame(jpeg, datetime(2026, 3, 1) + timedelta(hours=hour), "test"))
+    assert "marks" in reading.verdict.changes
 
 
 def test_its_last_review_can_be_undone(released, cli):

@@ -94,6 +94,14 @@ def test_cameras_walk_through_and_review(open_page, wilting_home, start_server, 
     assert wilting_home.tent.history.episodes.get(1).answer == "problem"
     page.get_by_role("button", name="Undo").click()
     expect(page.get_by_role("button", name="A real problem")).to_be_visible()
+    page.get_by_role("link", name="Cameras").click()
+    wilting = page.locator("#camera-1")
+    wilting.get_by_text("Notes and snooze").click()
+    page.once("dialog", lambda question: question.accept())
+    wilting.get_by_role("button", name="I trained").click()
+    expect(wilting).to_contain_text("No change")
+    wilting.get_by_role("button", name="Undo the last note").click()
+    expect(wilting).to_contain_text("Worth your eyes")
     server.stop()
     expect(page.get_by_role("alert")).to_contain_text("out of date")
 

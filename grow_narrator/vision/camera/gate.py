@@ -134,8 +134,9 @@ class HealthGate(BaseModel, serialize_by_alias=True):
         """A frame with a `flaw` is not judged, but is remembered, so that confirming can accept it."""
         shift = None if flaw else self._lasting_shift(sighting, look, looks)
         if shift and shift.is_small and self.baseline:
-            # Novelty starts afresh, since the backbone's features cannot be slid by less than a cell.
-            self.shifted_hours, self.familiar = [], []
+            # The backbone's features slide poorly, so novelty starts afresh, unless that would end an open change.
+            self.familiar = self.familiar if {"unfamiliar", "like_marked"} & set(self.changes) else []
+            self.shifted_hours = []
             self.plants.slide(shift)
             keep(self.seen, sighting.model_copy(update={"situation": self.seen[-1].situation}))
             return Judgement("worth_your_eyes", self.changes or ("unfamiliar",), levels=self.levels(), bump=shift)
