@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from grow_narrator.evals.cameras.edits import remove_plants
 from grow_narrator.tent.replay import Replay
 
 pytestmark = pytest.mark.slow
@@ -86,6 +87,15 @@ def test_one_small_pot_that_collapses_is_outlined_and_grey_nights_are_nights(rep
     assert alerts[0] == ("opened", "2021-06-22") and "cleared" not in dict(alerts)
     region = next(one for one in readings if one.episode_id).verdict.region
     assert 0.55 < region.left < region.right < 0.8 and 0.55 < region.top < region.bottom < 0.9
+
+
+def test_a_canopy_that_filled_the_view_and_has_gone_is_no_move(replay, repainted):
+    def removed(picture, time):
+        return remove_plants(picture) if time > datetime(2021, 4, 30) else picture
+
+    readings, alerts = replay(repainted("waibel", "20210428", "20210430", removed), "2021-04-29")
+    assert alerts[0] == ("opened", "2021-04-30")
+    assert any("lost_canopy" in one.verdict.changes for one in readings)
 
 
 def test_a_canopy_that_yellows_over_three_days_alerts(replay, repainted):

@@ -14,7 +14,7 @@ from grow_narrator.vision.camera.signals import novelty
 MOVED_FROM, SMALL_UP_TO = 0.03, 0.17
 """The shifts that count as a bump, as shares of the frame's side. Beyond that, too little of the view is left."""
 MATCH_FROM = 9
-OTHER_SCENE_FROM = 0.35
+OTHER_SCENE_FROM, PLANTS_GONE_BELOW = 0.35, 0.15
 
 
 class Shift(NamedTuple):
@@ -34,7 +34,9 @@ OTHER_SCENE = Shift(1, 1)
 def shift_of(look: Look, references: Sequence[Look]) -> Shift | None:
     """None if the frame shows the references' scene in its usual place."""
     if np.median(novelty(look, references).cells) >= OTHER_SCENE_FROM**2:
-        return OTHER_SCENE
+        # A view that was all leaves is another scene once they have gone, and that is no move.
+        has_lost_its_plants = look.size < PLANTS_GONE_BELOW * np.median([other.size for other in references])
+        return None if has_lost_its_plants else OTHER_SCENE
     padded, usual = (2 * OUTLINE, 2 * OUTLINE), np.median([other.outline for other in references], axis=0)
     ours, theirs = (np.fft.rfft2(edges - edges.mean(), padded) for edges in (look.outline, usual))
     # This is half-way between cross- and phase correlation: fine detail sharpens the peak, but noise does not dominate.
