@@ -5,6 +5,7 @@ import json
 import hypothesis
 import schemathesis
 from hypothesis import strategies as st
+from schemathesis.core import NotSet
 
 ODD = [
     None, True, 0, -1, 1, 2, 0.5, 1e308, 2**64, float("nan"), "", " ", ".", "\0", "\ud83c", "é" * 90, "x" * 3000,
@@ -50,7 +51,7 @@ def fuzz(operation, server, folder):
         if data.draw(st.booleans()):
             body = with_an_odd_value(body, data.draw)
             query = {name: ascii(data.draw(st.sampled_from(ODD))).strip("'") for name in query}
-        content = json.dumps(confined(body, folder)) if takes_json else None
+        content = json.dumps(confined(body, folder)) if takes_json and not isinstance(body, NotSet) else None
         url = operation.path.format(**ids)
         reply = server.http.request(case.method, url, params=query, content=content, headers=server.keyed)
         assert reply.status_code != 500 and "The server failed" not in reply.text, (url, query, content)
