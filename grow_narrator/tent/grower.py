@@ -5,6 +5,7 @@ from typing import Literal
 from grow_narrator.host.errors import InputError
 from grow_narrator.tent.cameras import Camera
 from grow_narrator.tent.machine.events import GateChanged, Memory, Undone
+from grow_narrator.tent.machine.faults import LONGEST_NIGHT_HOURS
 from grow_narrator.tent.machine.state import CameraState, Standing
 from grow_narrator.tent.machine.step import step
 from grow_narrator.tent.recorder import Recorder
@@ -15,7 +16,6 @@ from grow_narrator.vision.camera.gate import HealthGate, Note
 
 UNDO_HOURS = 48
 """After this long, the gate as it was before a note is too far out of date to put back."""
-_LONGEST_WAIT_HOURS = 20
 _LAMP_AFTER: dict[Note, Literal["will_change", "flips"]] = {
     "flip": "flips",
     "harvest": "will_change",
@@ -58,7 +58,7 @@ class GrowerActs:
         with self._history.editing_camera(camera_id) as camera:
             before, gate, clock = self._gates.load(camera_id), self._gates.load(camera_id), camera.state.clock
             since_last_frame = now().timestamp() - (clock.last_taken or 0) if camera.settings.kind != "archive" else 0
-            gate.note(note, clock.hour + min(max(since_last_frame / 3600, 0), _LONGEST_WAIT_HOURS))
+            gate.note(note, clock.hour + min(max(since_last_frame / 3600, 0), LONGEST_NIGHT_HOURS))
             lamp: Literal["as_before", "will_change", "flips"] = _LAMP_AFTER.get(note, "as_before")
             event = GateChanged(gate.changes, has_baseline(camera, gate), closes_episode, lamp=lamp)
             self._act(camera, note, before, gate, event)

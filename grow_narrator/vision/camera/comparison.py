@@ -48,7 +48,7 @@ def compare(hour: float, look: Look, references: References, *, is_cast: bool) -
     everywhere = np.ones_like(frame.cover, bool)
     if shape := details_of(references.shape):
         # The fine grid counts only clear green as leaf, so droop that it does not see is a change of light on a wall.
-        sample.droop = min(sample.droop, plant_signals.droop(frame, shape, everywhere).amount + DROOP_DOUBT)
+        sample.droop = min(sample.droop, plant_signals.droop(frame, shape, everywhere) + DROOP_DOUBT)
     if usual := plant_signals.in_like_light(frame, references.all_usual):
         sample.marks, marked = plant_signals.marks(frame, usual, everywhere)
         sample.browning, browned = plant_signals.browning(frame, usual, everywhere)

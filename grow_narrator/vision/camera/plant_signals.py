@@ -21,16 +21,14 @@ def in_like_light(frame: Detail, references: Sequence[Detail]) -> list[Detail]:
     return sorted(references, key=lambda other: abs(np.log(np.median(other.grey) + 8) - brightness))[:LIKE_LIGHT]
 
 
-def growth(frame: Detail, references: Sequence[Detail], part: Cells) -> Signal:
-    usual = np.median([other.cover for other in references], axis=0) * part
+def growth(frame: Detail, references: Sequence[Detail], part: Cells) -> float:
     size = np.median([other.cover[part].sum() for other in references])
-    amount = np.log((frame.cover[part].sum() + SMALLEST_PLANT) / (size + SMALLEST_PLANT))
-    return Signal(float(amount), (usual - frame.cover).clip(0))
+    return float(np.log((frame.cover[part].sum() + SMALLEST_PLANT) / (size + SMALLEST_PLANT)))
 
 
-def droop(frame: Detail, references: Sequence[Detail], part: Cells) -> Signal:
-    hangs = _shares(frame, references, part, "upright", "edges")
-    return Signal(hangs[0] - hangs[1], (frame.upright - hangs[1] * frame.edges).clip(0) * part)
+def droop(frame: Detail, references: Sequence[Detail], part: Cells) -> float:
+    now, usual = _shares(frame, references, part, "upright", "edges")
+    return now - usual
 
 
 def marks(frame: Detail, references: Sequence[Detail], part: Cells) -> Signal:
@@ -45,7 +43,7 @@ def browning(frame: Detail, references: Sequence[Detail], part: Cells) -> Signal
     return Signal(now / (1 + now) - usual / (1 + usual), (frame.brown - usual * frame.cover).clip(0) * part)
 
 
-def yellowing(frame: Detail, lamp: Floats, references: Sequence[tuple[Detail, Floats]], part: Cells) -> Signal:
+def yellowing(frame: Detail, lamp: Floats, references: Sequence[tuple[Detail, Floats]], part: Cells) -> float:
     """Each detail comes with its lamp's colour."""
     before = [
         yellowest(_hues(other, its_lamp), other.cover * part)
@@ -53,9 +51,8 @@ def yellowing(frame: Detail, lamp: Floats, references: Sequence[tuple[Detail, Fl
         if _has_leaves(other, part)
     ]
     if not (before and _has_leaves(frame, part)):
-        return Signal(0, frame.cover * part)
-    hues, usual = _hues(frame, lamp), float(np.median(before))
-    return Signal(usual - yellowest(hues, frame.cover * part), (usual - hues).clip(0) * frame.cover * part)
+        return 0
+    return float(np.median(before)) - yellowest(_hues(frame, lamp), frame.cover * part)
 
 
 def _sharpening(frame: Detail, references: Sequence[Detail]) -> float:

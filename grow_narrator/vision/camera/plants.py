@@ -52,9 +52,9 @@ class Plants(BaseModel):
         samples = [
             Sample(
                 hour=hour,
-                droop=plant_signals.droop(frame, shape, part).amount,
-                growth=plant_signals.growth(frame, shape, part).amount,
-                yellowing=plant_signals.yellowing(frame, look.lamp, with_lamps, part).amount,
+                droop=plant_signals.droop(frame, shape, part),
+                growth=plant_signals.growth(frame, shape, part),
+                yellowing=plant_signals.yellowing(frame, look.lamp, with_lamps, part),
                 marks=plant_signals.marks(frame, usual, part).amount,
                 browning=plant_signals.browning(frame, usual, part).amount,
             )
