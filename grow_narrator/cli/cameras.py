@@ -88,8 +88,12 @@ def change(
 @app.command()
 def remove(name: Name) -> None:
     """Stop watching a camera. Its history is kept."""
-    open_tent().remove_camera(name)
+    tent = open_tent()
+    had_a_problem = tent.status(name).problem
+    tent.remove_camera(name)
     say(f"Removed {name}. Its history is kept.")
+    if had_a_problem:
+        warn("It had an open alert, which nothing follows now. Look at those plants.")
 
 
 @app.command("list")

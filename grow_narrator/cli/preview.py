@@ -22,7 +22,7 @@ def show_stored(tent: "Tent", reading_id: int, label: str) -> None:
     try:
         picture = decode(tent.pictures.jpeg(reading_id, "marked"))
     except InputError:
-        return say(f"{label}: its picture has been deleted", "dim")
+        return say(f"{label}: no picture is kept", "dim")
     say(f"{label}: {tent.pictures.file_of(reading_id)}", "dim")
     if console().color_system:
         console().print(preview(picture), end="")

@@ -28,6 +28,10 @@ def has_baseline(camera: Camera, gate: HealthGate) -> bool | None:
     return bool(gate.baseline) if camera.settings.has_own_gate else None
 
 
+def undoable_note(history: History, camera: Camera) -> str | None:
+    return history.notes.undoable(camera.id, camera.state.clock.hour - UNDO_HOURS)
+
+
 class GrowerActs:
     """An open episode outlasts each of these, unless `closes_episode` says that the grower has looked into it."""
 
@@ -66,8 +70,7 @@ class GrowerActs:
     def undo_note(self, camera_id: int, named: str | None = None) -> str:
         """Take back the camera's latest note or confirmation, unless that is not the one named, and return its name."""
         with self._history.editing_camera(camera_id) as camera:
-            before = self._history.notes.take_undoable(camera_id)
-            if not before or camera.state.clock.hour - before.hour > UNDO_HOURS:
+            if not (undoable_note(self._history, camera) and (before := self._history.notes.take_undoable(camera_id))):
                 raise InputError(
                     f"{camera.name} has no note to undo",
                     "Only its latest can be, for two days, and until a review teaches it something.",

@@ -29,6 +29,10 @@ NOTES = {
 }
 
 
+def undo_label(note: str) -> str:
+    return f"Undo: {NOTES[note].text if note in NOTES else 'I confirmed a baseline'}"
+
+
 HELD_NOTICE = (
     "Its alert is still open, and frames cannot clear it, since the camera's reference has changed. "
     "Once the plants look well, confirm again and close the alert."

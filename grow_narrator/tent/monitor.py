@@ -16,7 +16,7 @@ from grow_narrator.vision.camera.bumps import lined_up
 from grow_narrator.vision.camera.gate import HealthGate
 from grow_narrator.vision.camera.judgement import Judgement
 from grow_narrator.vision.camera.look import Look
-from grow_narrator.vision.camera.screening import NEVER_ACCEPTED, REASONS
+from grow_narrator.vision.camera.screening import NEVER_ACCEPTED
 from grow_narrator.vision.camera.sightings import Sighting
 
 POSTED_SILENCE_HOURS = 50
@@ -39,13 +39,12 @@ class Monitor:
             if isinstance(look, Look):
                 gate = self._gates.load(camera_id)
                 flaw = gate.flaw_in(look, self._gates.looks)
-                look = REASONS[flaw] if flaw in NEVER_ACCEPTED else look
+                look = flaw if flaw in NEVER_ACCEPTED else look
             sight = Sight(
                 Arrival(frame.time.timestamp(), frame.arrived),
                 None if isinstance(look, Look) else look,
                 measured.fingerprint,
                 measured.colour,
-                flaw if flaw in ("smeared", "banded") else None,
             )
             moment, event = moment_of(camera.state, sight), FrameSeen(reading_id, sight)
             if gate and isinstance(look, Look) and not moment.is_frozen:

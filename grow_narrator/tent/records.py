@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, computed_field
 
-from grow_narrator.tent.labels import OTHER_STATUS_SIGN, STATUS_SIGNS, age_in_words
+from grow_narrator.tent.labels import OTHER_STATUS_SIGN, STATUS_SIGNS, age_in_words, undo_label
 from grow_narrator.verdicts.verdict import FLAGGED, Status, Verdict
 from grow_narrator.verdicts.walk_key import WalkOption, WalkQuestion
 
@@ -143,6 +143,8 @@ class CameraStatus(ShownVerdict):
     notice: str
     """Fixed sentences on what `verdict` does not state, such as another fault. `narration` ends with them."""
     snoozed_until: datetime | None
+    undoable_note: str | None
+    """The latest note, or `confirmed`, while it can be taken back."""
     recent: list[Status]
     """The statuses of the latest readings, oldest first."""
 
@@ -150,6 +152,11 @@ class CameraStatus(ShownVerdict):
     @property
     def age(self) -> str:
         return age_in_words(self.age_seconds)
+
+    @computed_field
+    @property
+    def undo_label(self) -> str | None:
+        return self.undoable_note and undo_label(self.undoable_note)
 
     @computed_field
     @property

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from grow_narrator.narrator.questions import Course, Trend
 from grow_narrator.tent.cameras import Camera, CameraSettings
+from grow_narrator.tent.grower import undoable_note
 from grow_narrator.tent.labels import HELD_NOTICE, fault_notice
 from grow_narrator.tent.machine.view import view_of
 from grow_narrator.tent.records import CameraStatus, Reading
@@ -66,6 +67,7 @@ def status_of(history: History, camera: Camera, now: float) -> CameraStatus:
         snoozed_until=datetime.fromtimestamp(state.snoozed[1]).astimezone()
         if state.snoozed and state.is_snoozed(now)
         else None,
+        undoable_note=undoable_note(history, camera),
         recent=history.readings.recent_statuses(camera.id, RECENT_STATUSES),
     )
 

@@ -32,7 +32,18 @@ Status = Literal[
     "unsupported_crop",
     "unreadable",
 ]
-Reason = Literal["too_dark", "too_bright", "blurred", "blocked", "colour_cast", "no_picture", "frozen", "resized"]
+Reason = Literal[
+    "too_dark",
+    "too_bright",
+    "blurred",
+    "blocked",
+    "colour_cast",
+    "no_picture",
+    "frozen",
+    "resized",
+    "smeared",
+    "banded",
+]
 Caution = Literal["limited_scope", "thin_evidence", "lab_only", "needs_close_up", "check_buds", "unread_photo"]
 Change = Literal["droop", "yellowing", "lost_canopy", "marks", "unfamiliar", "like_marked"]
 Certainty = Literal["likely", "possible"]

@@ -100,7 +100,7 @@ def test_cameras_walk_through_and_review(open_page, wilting_home, start_server, 
     page.once("dialog", lambda question: question.accept())
     wilting.get_by_role("button", name="I trained").click()
     expect(wilting).to_contain_text("No change")
-    wilting.get_by_role("button", name="Undo the last note").click()
+    wilting.get_by_role("button", name="Undo: ").click()
     expect(wilting).to_contain_text("Worth your eyes")
     server.stop()
     expect(page.get_by_role("alert")).to_contain_text("out of date")

@@ -98,10 +98,15 @@ def test_a_night_with_a_display_is_a_night(watched, seed):
 @pytest.mark.parametrize(("edit", "fault"), [(edits.smeared, "smeared"), (edits.banded, "banded")])
 def test_smeared_and_banded_frames_are_camera_trouble(watched, tent, edit, fault):
     readings = feed(watched, 12, lambda seed: edit(tent_scene(seed=seed), seed) if seed % 2 else tent_scene(seed=seed))
-    assert [one.verdict.status for one in readings] == ["healthy", "unreadable"] * 6
+    assert [one.verdict.reason or one.verdict.status for one in readings] == ["healthy", fault] * 6
     assert watched.alerts == ["fault"] and tent.status("Tent").faults == [fault]
     watched.feed(8)
     assert watched.alerts == ["fault", "fault_cleared"]
+
+
+def test_a_day_of_smears_is_still_one_fault(watched):
+    feed(watched, 16, lambda seed: edits.smeared(tent_scene(seed=seed), seed))
+    assert watched.alerts == ["fault"]
 
 
 def test_confirming_accepts_bands_that_are_always_there(watched, tent):

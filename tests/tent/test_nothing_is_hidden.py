@@ -273,7 +273,9 @@ def test_undo_refuses_to_take_back_another_note_than_it_names(watched, tent):
     tent.note("Tent", "harvest")
     with pytest.raises(InputError, match="latest note is 'harvest'"):
         tent.undo_note("Tent", "flip")
-    assert tent.undo_note("Tent", "harvest").stage == "flower"
+    assert tent.status("Tent").undo_label == "Undo: I harvested"
+    undone = tent.undo_note("Tent", "harvest")
+    assert undone.stage == "flower" and undone.undoable_note is None
 
 
 @pytest.mark.parametrize("act", ["review", "note", "confirm"])

@@ -80,7 +80,7 @@ function card(camera, { notes, snooze_hours: hours, episode_question: question, 
           : button(`Snooze for ${hours} hours`, tell("snooze", { hours }, `Alerts are held back for ${hours} hours.`)),
         camera.confirmed && button("New baseline", checked("Do the plants look well right now?", confirmWell)),
         camera.has_own_gate && noteButtons,
-        camera.has_own_gate && button("Undo the last note or confirmation", tell("notes/undo", {}, "Taken back.")),
+        camera.undoable_note && button(camera.undo_label, tell("notes/undo", { note: camera.undoable_note }, "Taken back.")),
       ),
     ),
   );

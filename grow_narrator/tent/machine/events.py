@@ -31,7 +31,6 @@ class Sight:
     fingerprint: int = 0
     colour: Colour | None = None
     """The frame's mean colour."""
-    flaw: Literal["smeared", "banded"] | None = None
 
 
 @dataclass(frozen=True)

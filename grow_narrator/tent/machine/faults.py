@@ -9,6 +9,8 @@ FROZEN_HOURS = 0.5
 FAULT_FRAMES = 3
 """The fewest bad frames or failed attempts that can make a fault."""
 FLAWS_KEPT = 8
+_FLAWS = ("smeared", "banded")
+"""These spoil a lit frame here and there, so they are counted among the latest frames and not by the hour."""
 _LAMP_IS_OFF = ("too_dark", "colour_cast")
 """A frame with too little colour to measure at all is lit by infrared or a night light."""
 
@@ -63,21 +65,21 @@ def follow_picture(state: CameraState, finding: Finding) -> Finding:
     since = run.reason_since if blinding(state.faults) else max(run.since, state.last_lit or 0)
     if finding.is_fault or (run.frames >= FAULT_FRAMES and hour - since > LONGEST_NIGHT_HOURS):
         set_fault(state, reason, True)
-    return Finding("unreadable", reason=reason, is_fault=reason in state.faults)
+    return Finding("unreadable", reason=reason, is_fault=reason in blinding(state.faults))
 
 
-def follow_flaws(state: CameraState, sight: Sight) -> None:
-    if sight.flaw or not sight.unreadable:
-        state.flaws = [*state.flaws, sight.flaw or ""][-FLAWS_KEPT:]
-    for flaw in ("smeared", "banded"):
-        is_new = sight.flaw == flaw and state.flaws.count(flaw) >= FAULT_FRAMES
+def follow_flaws(state: CameraState, finding: Finding) -> None:
+    if finding.reason in (None, *_FLAWS):
+        state.flaws = [*state.flaws, finding.reason or ""][-FLAWS_KEPT:]
+    for flaw in _FLAWS:
+        is_new = finding.reason == flaw and state.flaws.count(flaw) >= FAULT_FRAMES
         set_fault(state, flaw, is_new or (flaw in state.faults and flaw in state.flaws))
 
 
 def follow_lamp(state: CameraState, sight: Sight) -> None:
     if sight.unreadable in _LAMP_IS_OFF:
         state.lamp.see(state.clock.hour, None)
-    elif sight.colour and (sight.flaw or not sight.unreadable):
+    elif sight.colour and sight.unreadable in (None, *_FLAWS):
         state.lamp.see(state.clock.hour, sight.colour)
     report_lamp(state)
 

@@ -23,6 +23,9 @@ LONGEST_GAP_HOURS = 3
 NEVER_DARK_HOURS = 3 * DAY
 FLOWERING_DAY_HOURS = 14
 """After a flip, neither a day nor a night should be longer."""
+SHORTEST_FLOWERING_DAY_HOURS = 10
+VISIT_HOURS = 1.5
+"""Light for less than this, counted between the dark frames either side, may be a visit and not the start of a day."""
 
 
 class Lamp(BaseModel):
@@ -75,7 +78,8 @@ class Lamp(BaseModel):
             is_wrong = into < length <= (end[1] - start[0]) % DAY
             is_clear = SUMMER_TIME_HOURS < into < length - SUMMER_TIME_HOURS
         elif self.flipped is not None:
-            is_wrong = is_clear = hour - max(self.since, self.flipped) > FLOWERING_DAY_HOURS - WRONG_FOR_HOURS
+            is_too_long = hour - max(self.since, self.flipped) > FLOWERING_DAY_HOURS - WRONG_FOR_HOURS
+            is_wrong = is_clear = is_too_long or self._was_cut_short(hour)
         else:
             is_wrong = is_clear = self.is_never_dark and not self.is_on
         if not is_wrong:
@@ -84,6 +88,13 @@ class Lamp(BaseModel):
             self.wrong_since = hour
         elif is_clear and hour - self.wrong_since >= WRONG_FOR_HOURS and self._is_steady():
             self.fault = "lamp_on" if self.is_on else "lamp_off"
+
+    def _was_cut_short(self, hour: float) -> bool:
+        """Whether the lamp is off, though the day that it began since the flip should have hours still to run."""
+        if self.is_on or not (self.ons and self.offs):
+            return False
+        began, ended = self.ons[-1][0], self.offs[-1][1]
+        return ended - began > VISIT_HOURS and hour - began < SHORTEST_FLOWERING_DAY_HOURS
 
     def _is_steady(self) -> bool:
         """A lamp gives the same light all day. Dawn can be as punctual as a timer, but daylight keeps changing."""

@@ -87,7 +87,7 @@ def _frame_seen(outcome: Outcome, event: FrameSeen) -> None:
     if moment.is_current:
         state.latest_id, state.failures = event.id, 0
         finding = faults.follow_picture(state, finding)
-        faults.follow_flaws(state, sight)
+        faults.follow_flaws(state, finding)
         if not moment.is_frozen:
             faults.follow_lamp(state, sight)
     if finding.status != "unreadable":

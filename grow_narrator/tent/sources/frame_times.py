@@ -39,6 +39,9 @@ class FrameTimes:
         self._root = root
         self._names_in = cache(_picture_names)
         self._series_in = cache(lambda folder: Counter(_COUNTER.sub("", name) for name in self._names_in(folder)))
+        self._numbers_in = cache(
+            lambda folder: Counter(unix[0] for name in self._names_in(folder) for unix in _UNIX.finditer(name))
+        )
         self._is_numbered = cache(lambda folder: _are_counters(self._names_in(folder)))
         self._names_repeat = cache(lambda folder: all(name.startswith(folder.name) for name in self._names_in(folder)))
 
@@ -52,8 +55,10 @@ class FrameTimes:
         is_counted = _DATE_AND_FOUR_DIGITS.fullmatch(name) and self._is_numbered(path.parent)
         if not is_counted and (stated := _date_and_time_in(name)):
             return None if self._is_in_a_series(path) else stated
-        if unix := _UNIX.search(name):
-            return datetime.fromtimestamp(int(unix[1]))
+        for unix in _UNIX.finditer(name):
+            # A number that several files share is a serial number, or else when their series began.
+            if self._numbers_in(path.parent)[unix[0]] < SERIES_FROM:
+                return datetime.fromtimestamp(int(unix[1]))
         folders = path.parent.relative_to(self._root).parts
         if not (is_counted or (name.isdecimal() and self._is_numbered(path.parent))):
             spelt_out = "/".join([*self._time_folders(path, folders), name])

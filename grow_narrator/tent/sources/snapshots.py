@@ -2,6 +2,7 @@
 
 import json
 import re
+import socket
 import time
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
@@ -16,6 +17,7 @@ from grow_narrator.tent.labels import age_in_words
 from grow_narrator.tent.sources.frames import GRAB_SECONDS, MAX_FRAME_BYTES, camera_failure
 
 _REFUSED_LOGIN = ("refused the login", "Check the user and password, or any header that it needs.")
+_WRONG_SCHEME = ("speaks RTSP on that port", "Start the address with rtsp://.")
 _ABOUT_A_LOGIN = re.compile(rb"log ?in|sign ?in|password|unauthori[sz]ed", re.IGNORECASE)
 _TEXT = re.compile(rb"[^\x00-\x08\x0e-\x1f\xff]+")
 """Every picture format has one of these bytes near its start."""
@@ -29,7 +31,17 @@ def fetch_snapshot(settings: CameraSettings) -> bytes:
         with httpx.Client(headers=settings.headers, timeout=GRAB_SECONDS, trust_env=False, verify=False) as client:
             return _Fetch(settings, client).current_picture()
     except (httpx.HTTPError, httpx.InvalidURL) as error:
+        if isinstance(error, httpx.RemoteProtocolError | httpx.ReadError) and _speaks_rtsp(settings):
+            raise camera_failure(settings, *_WRONG_SCHEME) from None
         raise connection_failure(f"The camera at {settings.shown_source}", error) from None
+
+
+def _speaks_rtsp(settings: CameraSettings) -> bool:
+    peer = (settings.address.hostname, settings.address.port or (443 if settings.address.scheme == "https" else 80))
+    with suppress(OSError), socket.create_connection(peer, timeout=1) as link:
+        link.sendall(b"OPTIONS * RTSP/1.0\r\nCSeq: 1\r\n\r\n")
+        return link.recv(5) == b"RTSP/"
+    return False
 
 
 class _Fetch:
@@ -96,6 +108,8 @@ class _Fetch:
             )
         elif reply.status_code == httpx.codes.NOT_FOUND:
             failure = answered, "Check the address's path."
+        elif reply.status_code == httpx.codes.BAD_REQUEST and _speaks_rtsp(self._settings):
+            failure = _WRONG_SCHEME
         elif reply.status_code != httpx.codes.OK:
             failure = answered, "See its log, or restart it."
         elif start.startswith(b"<"):

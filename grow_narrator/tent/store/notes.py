@@ -33,6 +33,15 @@ class NoteStore:
         sql = "INSERT OR REPLACE INTO last_notes VALUES (?, ?, ?)"
         self._database.all(sql, camera_id, before.model_dump_json(by_alias=True), looks)
 
+    def undoable(self, camera_id: int, since_hour: float) -> str | None:
+        """The name of the camera's latest note, if it is from this hour on and can still be taken."""
+        sql = (
+            "SELECT json_extract(before, '$.note') FROM last_notes "
+            "WHERE camera = ? AND json_extract(before, '$.hour') >= ?"
+        )
+        row = self._database.one(sql, camera_id, since_hour)
+        return row[0] if row else None
+
     def take_undoable(self, camera_id: int) -> BeforeNote | None:
         """It can be taken only once."""
         row = self._database.one("SELECT before FROM last_notes WHERE camera = ?", camera_id)

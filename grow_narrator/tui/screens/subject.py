@@ -63,9 +63,10 @@ class CameraOrPhotoPage(Page):
             for note in self.app.labels["notes"]:
                 text = f"{note['text']} (forgets the baseline)" if note["forgets_baseline"] else note["text"]
                 choices[text] = partial(self._ask_then_send, camera, "notes", {"note": note["id"]}, "Noted.")
-            choices["Undo the last note or confirmation"] = partial(
-                self._send_to_camera, camera, "notes/undo", None, "Taken back."
-            )
+            if latest := camera["undoable_note"]:
+                choices[camera["undo_label"]] = partial(
+                    self._send_to_camera, camera, "notes/undo", {"note": latest}, "Taken back."
+                )
             self._choose(f"What happened in {camera['name']}?", choices)
 
     def action_more(self) -> None:

@@ -15,7 +15,7 @@ from grow_narrator.vision.camera.comparison import References, compare, details_
 from grow_narrator.vision.camera.judgement import Judgement
 from grow_narrator.vision.camera.look import FEATURES, Look
 from grow_narrator.vision.camera.plants import Plants
-from grow_narrator.vision.camera.screening import NEVER_ACCEPTED, REASONS, Flaw, flaw_in
+from grow_narrator.vision.camera.screening import NEVER_ACCEPTED, Flaw, flaw_in
 from grow_narrator.vision.camera.sightings import (
     LIKE_HOURS,
     MOST_LIKE,
@@ -150,7 +150,7 @@ class HealthGate(BaseModel, serialize_by_alias=True):
             judgement = Judgement("unreadable", reason="resized", is_fault=True)
             situation = f"{sighting.size}"
         elif flaw:
-            judgement, situation = Judgement("unreadable", reason=REASONS[flaw]), flaw
+            judgement, situation = Judgement("unreadable", reason=flaw), flaw
         else:
             judgement = self._against_baseline(sighting, look, looks)
             situation = "tinted" if judgement.reason else "changed" if self.changes else ""

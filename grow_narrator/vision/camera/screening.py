@@ -6,16 +6,9 @@ from typing import Literal
 import numpy as np
 
 from grow_narrator.host.vectors import Floats
-from grow_narrator.verdicts.verdict import Reason
 from grow_narrator.vision.camera.detail import STRIPS, Detail
 
 Flaw = Literal["too_dark", "too_bright", "smeared", "banded"]
-REASONS: dict[Flaw, Reason] = {
-    "too_dark": "too_dark",
-    "too_bright": "too_bright",
-    "smeared": "blurred",
-    "banded": "blurred",
-}
 NEVER_ACCEPTED: tuple[Flaw, ...] = ("too_dark", "smeared")
 """The other flaws may be how a camera always looks, so they count only against a confirmed baseline."""
 

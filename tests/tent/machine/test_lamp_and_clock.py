@@ -80,6 +80,17 @@ def test_each_long_day_or_night_after_a_flip_is_reported(light, fault, count):
     assert watch.kinds.count(("fault", fault)) == count and watch.alerts[0][2] <= 30 + 12 + 2.5
 
 
+@pytest.mark.parametrize("minutes", [10, 30])
+def test_a_lamp_that_fails_on_the_first_day_after_a_flip_is_reported_within_two_hours(minutes):
+    watch = Watch(minutes).until(5 * 24 + 10, timer(6, 18)).tell(lamp="flips").until(6 * 24 + 13, timer(8, 12))
+    assert watch.until(6 * 24 + 15, lambda _: None).kinds == [("fault", "lamp_off")]
+
+
+def test_a_visit_in_the_first_night_after_a_flip_is_no_failed_lamp():
+    watch = Watch().until(5 * 24 + 10, timer(6, 18)).tell(lamp="flips").until(5 * 24 + 23, timer(8, 12))
+    assert watch.until(5 * 24 + 23.4, lambda _: LAMP).until(9 * 24, timer(8, 12)).alerts == []
+
+
 def test_confirming_accepts_a_new_schedule():
     watch = Watch().until(5 * 24, timer(6, 18)).until(5 * 24 + 21, timer(6, 12))
     watch.tell(confirms=Standing(id=1, taken=0, status="healthy")).until(12 * 24, timer(6, 12))

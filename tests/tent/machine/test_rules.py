@@ -51,9 +51,8 @@ class Life:
     def frame(self):
         chance, (arrival, is_misdated) = self.chance, self.arrival()
         if chance.random() < 0.3:
-            unreadable = chance.choice(["too_dark"] * 4 + ["blocked", "colour_cast", "blurred"])
-            flaw = chance.choice(["smeared", "banded"]) if unreadable == "blurred" else None
-            return FrameSeen(self.count, Sight(arrival, unreadable, colour=(90, 90, 90), flaw=flaw)), is_misdated
+            unreadable = chance.choice(["too_dark"] * 4 + ["blocked", "colour_cast", "smeared", "banded"])
+            return FrameSeen(self.count, Sight(arrival, unreadable, colour=(90, 90, 90))), is_misdated
         sight = Sight(arrival, None, chance.choice([7, self.count]), (120, 130, 110))
         lasting = self.lasting if chance.random() < 0.8 else tuple(chance.sample(KINDS, chance.choice([0, 0, 1, 2])))
         if chance.random() < 0.08:

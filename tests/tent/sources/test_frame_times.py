@@ -72,6 +72,7 @@ def test_exif_outranks_the_name(tmp_path):
         ([f"20260701/21/{minute}52" for minute in (11, 21)], "21:21"),
         ([f"grow_20260630_060000_{number:05}" for number in (1, 2, 3)], "08:00"),
         ([f"20260701_06{minute}00_{minute:05}" for minute in (10, 20, 30)], "06:30"),
+        ([f"SN1500000123_img{number}" for number in (4, 5, 6)], "08:00"),
     ],
 )
 def test_the_names_beside_it_tell_a_counter_from_a_time(tmp_path, names, last):

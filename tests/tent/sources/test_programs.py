@@ -75,6 +75,11 @@ def test_an_rtsp_failure_names_its_cause(rtsp_server, password, path, cause):
     assert "s3cret" not in str(failure.value)
 
 
+def test_http_on_an_rtsp_port_is_told_the_right_scheme(rtsp_server):
+    with pytest.raises(CameraError, match="speaks RTSP"):
+        grab(f"http://{rtsp_server}/h264")
+
+
 @needs_ffmpeg
 def test_a_closed_port_and_a_missing_device(free_port):
     with pytest.raises(CameraError, match="Connection refused") as failure:
