@@ -80,7 +80,8 @@ def evaluate(
 
 def _evaluate_cameras(time_lapses: list[str], seed: int, as_json: bool) -> bool:
     from grow_narrator.evals.cameras import report
-    from grow_narrator.evals.cameras.suite import Result, TimeLapse, run_scenarios
+    from grow_narrator.evals.cameras.results import Result
+    from grow_narrator.evals.cameras.suite import TimeLapse, run_scenarios
 
     narrator, results = open_narrator(), list[Result]()
     for lapse in progress(list(map(TimeLapse.parse, time_lapses)), "Time-lapses"):

@@ -4,16 +4,20 @@ import logging
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from grow_narrator.host.errors import CameraError, HistoryError, PhotoError
+from grow_narrator.host.errors import CameraError, HistoryError, InputError, PhotoError
 from grow_narrator.tent.cameras import Camera
 from grow_narrator.tent.monitor import Monitor
 from grow_narrator.tent.records import Reading
 from grow_narrator.tent.sources.folder import scan
 from grow_narrator.tent.sources.frames import Frame, measure_frame
+from grow_narrator.tent.store.frames import KEPT_SIDE
 from grow_narrator.tent.store.history import History
+from grow_narrator.vision.camera.detail import Canopy, Detail
+from grow_narrator.vision.decode import decode_part
 from grow_narrator.vision.photo.chain import PhotoChain
 
 log = logging.getLogger(__name__)
@@ -51,6 +55,7 @@ class Intake:
         """Judge a frame and store its verdict. A frame that is already stored gives its old reading."""
         if known := self._history.readings.with_identity(frame.identity(camera.id)):
             return known
+        self._measure_old_looks_again(camera)
         measured = measure_frame(frame, camera.settings, self._chain())
         record = partial(self._monitor.record_frame, camera.id, frame, measured)
         try:
@@ -59,6 +64,17 @@ class Intake:
             if not self._history.frames.make_room():
                 raise
             return self._history.readings.get(record())
+
+    def _measure_old_looks_again(self, camera: Camera) -> None:
+        """Give looks from before an upgrade the detail that they lack, from their stored frames."""
+        for reading_id in self._history.gates.lacking_detail(camera.id):
+            detail = None
+            with suppress(InputError):
+                jpeg = self._history.frames.read(self._history.readings.details(reading_id).picture)
+                canopy = Canopy.of(decode_part(jpeg, KEPT_SIDE, None, 0, camera.name))
+                detail = Detail.of(canopy, canopy.patches(self._chain().backbone))
+            with self._history.transaction():
+                self._history.gates.set_detail(reading_id, detail)
 
     def _poll_folder(self, camera: Camera) -> Iterator[Reading]:
         found = scan(Path(camera.settings.source), camera.state, self._history.home)

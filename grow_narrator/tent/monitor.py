@@ -35,10 +35,10 @@ class Monitor:
             if known := self._readings.with_identity(frame.identity(camera_id)):
                 return known.id
             reading_id, look = self._readings.next_id(), measured.look
-            gate, judged, flaw = None, None, None
+            gate, judged, flaw, looks = None, None, None, self._gates.reader()
             if isinstance(look, Look):
                 gate = self._gates.load(camera_id)
-                flaw = gate.flaw_in(look, self._gates.looks)
+                flaw = gate.flaw_in(look, looks)
                 look = flaw if flaw in NEVER_ACCEPTED else look
             sight = Sight(
                 Arrival(frame.time.timestamp(), frame.arrived),
@@ -49,7 +49,7 @@ class Monitor:
             moment, event = moment_of(camera.state, sight), FrameSeen(reading_id, sight)
             if gate and isinstance(look, Look) and not moment.is_frozen:
                 sighting = Sighting(id=reading_id, hour=moment.hour, lights_on=moment.lights_on, size=measured.size)
-                judged = gate.judge(sighting, look, self._gates.looks, flaw=flaw)
+                judged = gate.judge(sighting, look, looks, flaw=flaw)
                 event = _judged_frame(camera, event, gate, judged)
             outcome = step(camera.state, event)
             time = _stated_unless_replaced(frame.time, moment.time)

@@ -73,14 +73,34 @@ def test_marks_that_spread_slowly_are_not_taken_in_as_usual(watched, kind):
     assert "marks" in watched.verdict.changes and watched.alerts[0] == "opened"
 
 
-def test_leaves_that_fill_the_view_and_turn_yellow_are_no_change_of_lamp(rig, tent):
-    def canopy(yellow):
-        return lambda seed: (
-            edits.under_light(tent_scene(seed=seed, yellow=yellow), (1, 1, 1))
-            .point(lambda value: value if value < 195 else 12)
-            .crop((110, 50, 370, 270))
-        )
+def test_a_hard_cut_is_no_marks_and_hides_none_that_follow(watched, tent):
+    tent.note("Tent", "trained")
+    assert {one.verdict.status for one in watched.feed(16, tiers=1)} == {"healthy"}
+    feed(watched, 8, lambda seed: edits.paint_marks(tent_scene(seed=seed, tiers=1), "brown", 0.25, 0))
+    assert "marks" in watched.verdict.changes
 
+
+def canopy(yellow=0, lamp=(1, 1, 1)):
+    """Leaves against a black wall."""
+
+    def picture(seed):
+        scene = tent_scene(seed=seed, yellow=yellow).point(lambda value: value if value < 195 else 12)
+        return edits.under_light(scene.crop((110, 50, 370, 270)), lamp)
+
+    return picture
+
+
+@pytest.mark.parametrize("lamp", [(1.2, 1, 0.75), (1.1, 0.85, 1.15)], ids=["warm", "purple"])
+def test_a_new_lamp_over_leaves_that_fill_the_view_is_no_yellowing(rig, tent, lamp):
+    feed(rig, 12, canopy())
+    tent.confirm("Tent")
+    feed(rig, 2, canopy())
+    feed(rig, 16, canopy(lamp=lamp))
+    assert rig.alerts == ["fault"] and tent.status("Tent").faults == ["colour_cast"]
+    assert feed(rig, 1, canopy())[0].verdict.status == "healthy"
+
+
+def test_leaves_that_fill_the_view_and_turn_yellow_are_no_change_of_lamp(rig, tent):
     feed(rig, 12, canopy(0))
     tent.confirm("Tent")
     for step in range(1, 25):

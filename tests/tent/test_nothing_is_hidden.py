@@ -66,7 +66,8 @@ def everything(tent):
     """All that decides what a camera says next."""
     history, camera = tent.history, tent.history.cameras.get("Tent")
     labelled = history.database.all("SELECT id FROM readings WHERE labelled")
-    status = tent.status("Tent").model_dump(exclude={"age_seconds", "recent", "recently_flagged"})
+    unrestored = {"age_seconds", "recent", "recently_flagged", "undoable_note", "undo_label"}
+    status = tent.status("Tent").model_dump(exclude=unrestored)
     episodes = [one.model_dump(exclude={"frames"}) for one in history.episodes.latest()]
     return camera.state, history.gates.load(camera.id), episodes, [row[0] for row in labelled], status
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from grow_narrator.evals.cameras.edits import remove_plants
+from grow_narrator.evals.cameras.edits import MARK_COLOURS, paint_marks, remove_plants
 from grow_narrator.tent.replay import Replay
 
 pytestmark = pytest.mark.slow
@@ -133,3 +133,13 @@ def test_with_no_confirmation_no_frame_is_healthy(replay, photos):
     readings, alerts = replay(photos / "timelapse_waibel", None)
     assert {reading.verdict.status for reading in readings} == {"learning", "unreadable"}
     assert alerts == []
+
+
+@pytest.mark.parametrize("kind", MARK_COLOURS)
+def test_marks_on_hemp_alert_before_they_cover_a_quarter_of_its_leaves(replay, repainted, kind):
+    def marked(picture, time):
+        return paint_marks(picture, kind, 0.25 * ramp(time, datetime(2024, 12, 27), 4), 0)
+
+    readings, alerts = replay(repainted("hemp_c3", "20241224", "20241230", marked), "2024-12-26")
+    print(kind, alerts)
+    assert alerts[0][0] == "opened" and "marks" in readings[-1].verdict.changes

@@ -1,12 +1,13 @@
 """What is done to a healthy time-lapse once its baseline is confirmed: a decline, or something harmless."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from PIL import Image
 
 from grow_narrator.evals.cameras import edits
+from grow_narrator.verdicts.verdict import Change
 
 DECLINE_HOURS, RUN_HOURS = 48, 72
 """A decline is complete after the first, and must be caught by the second."""
@@ -35,10 +36,13 @@ Edit = Callable[[Image.Image, Moment], Image.Image]
 @dataclass(frozen=True)
 class Scenario:
     name: str
-    is_decline: bool
+    shows: Change | None
+    """The change that a decline should be reported as. Something harmless has none."""
     edit: Edit
     one_of_four: bool = False
     """Whether the frame is shown four times over, with only one of them edited."""
+    alone: str | None = None
+    """The name of the same decline on the frame by itself."""
 
     def frame(self, picture: Image.Image, moment: Moment | None) -> Image.Image:
         """A frame of the baseline has no moment."""
@@ -58,11 +62,10 @@ def _night(picture: Image.Image, at: Moment) -> Image.Image:
     return edits.night_with_a_display(picture, at.seed + int(at.hours // 24)) if at.frame % 9 < 4 else picture
 
 
-_DECLINES: dict[str, Edit] = {
-    "wilt": lambda picture, at: edits.wilt(picture, at.progress),
-    "yellowing": lambda picture, at: edits.yellow(picture, at.progress),
-    "removal": lambda picture, _: edits.remove_plants(picture),
-}
+_WILT = Scenario("wilt", "droop", lambda picture, at: edits.wilt(picture, at.progress))
+_YELLOWING = Scenario("yellowing", "yellowing", lambda picture, at: edits.yellow(picture, at.progress))
+_REMOVAL = Scenario("removal", "lost_canopy", lambda picture, _: edits.remove_plants(picture))
+_MARKS = {kind: Scenario(f"{kind} marks", "marks", _marks(kind)) for kind in edits.MARK_COLOURS}
 _HARMLESS: dict[str, Edit] = {
     "nights with a display": _night,
     "a fan": _now_and_then(edits.sway, 1),
@@ -74,13 +77,18 @@ _HARMLESS: dict[str, Edit] = {
     "a small bump": lambda picture, _: edits.shifted(picture, 0.04, -0.02),
     "a bump": lambda picture, _: edits.shifted(picture, -0.12, 0.05),
 }
-GROWTH = Scenario("growth", False, lambda picture, _: picture)
+GROWTH = Scenario("growth", None, lambda picture, _: picture)
 """The time-lapse as it is. It alone runs to the end."""
 SCENARIOS = [
-    *(Scenario(name, True, edit) for name, edit in _DECLINES.items()),
-    *(Scenario(f"{kind} marks", True, _marks(kind)) for kind in edits.MARK_COLOURS),
-    *(Scenario(f"{name}, one of four", True, edit, one_of_four=True) for name, edit in _DECLINES.items()),
+    _WILT,
+    _YELLOWING,
+    _REMOVAL,
+    *_MARKS.values(),
+    *(
+        replace(alone, name=f"{alone.name}, one of four", alone=alone.name, one_of_four=True)
+        for alone in (_WILT, _YELLOWING, _REMOVAL, _MARKS["brown"])
+    ),
     GROWTH,
-    Scenario("growth, four plants", False, GROWTH.edit, one_of_four=True),
-    *(Scenario(name, False, edit) for name, edit in _HARMLESS.items()),
+    Scenario("growth, four plants", None, GROWTH.edit, one_of_four=True),
+    *(Scenario(name, None, edit) for name, edit in _HARMLESS.items()),
 ]

@@ -8,6 +8,7 @@ from datetime import date, datetime, time, timedelta
 from pathlib import Path
 from typing import Self
 
+from grow_narrator.evals.cameras.results import Result, Step, tracks_in
 from grow_narrator.evals.cameras.scenarios import GROWTH, RUN_HOURS, SCENARIOS, Moment, Scenario
 from grow_narrator.guide.catalogue import Catalogue
 from grow_narrator.host.errors import InputError
@@ -58,17 +59,6 @@ class TimeLapse:
         return (file.time.timestamp() - self.confirmed) / 3600
 
 
-@dataclass(frozen=True)
-class Result:
-    camera: str
-    scenario: Scenario
-    hours: float
-    """How long it ran."""
-    alerts: list[float]
-    """The hour of each plant alert, counted from the confirmation."""
-    baselines_lost: int
-
-
 def run_scenarios(lapse: TimeLapse, chain: PhotoChain, catalogue: Catalogue, seed: int) -> Iterator[Result]:
     def measured(scenario: Scenario, file: FrameFile, moment: Moment | None) -> tuple[Frame, Measured]:
         edited = io.BytesIO()
@@ -90,10 +80,12 @@ def run_scenarios(lapse: TimeLapse, chain: PhotoChain, catalogue: Catalogue, see
                 monitor.record_frame(camera.id, *frame)
             grower.confirm(camera.id)
             longest = lapse.hours_in(lapse.files[-1]) if scenario is GROWTH else RUN_HOURS
-            raised: list[tuple[str, float]] = []
+            raised, steps = list[tuple[str, float]](), list[Step]()
             for number, file in enumerate(lapse.files):
                 if 0 <= (hours := lapse.hours_in(file)) <= longest:
                     reading_id = monitor.record_frame(camera.id, *measured(scenario, file, Moment(hours, number, seed)))
                     raised += [(alert.kind, hours) for alert in history.alerts.of_reading(reading_id)]
+                    gate_hour = history.cameras.get(camera.id).state.clock.hour
+                    steps.append(Step(hours, tracks_in(history.gates.load(camera.id), gate_hour)))
             opened = [hours for kind, hours in raised if kind == "opened"]
-            yield Result(lapse.name, scenario, longest, opened, int("learning" in dict(raised)))
+            yield Result(lapse.name, scenario, longest, opened, int("learning" in dict(raised)), steps)

@@ -2,16 +2,13 @@
 
 import json
 from collections.abc import Callable, Iterable
-from contextlib import suppress
+from functools import cache
 from typing import NamedTuple
 
-from grow_narrator.host.errors import InputError
 from grow_narrator.tent.store.database import Database
-from grow_narrator.tent.store.frames import KEPT_SIDE, FrameStore, KeptPicture
-from grow_narrator.vision.camera.detail import Canopy, Detail
-from grow_narrator.vision.camera.gate import HealthGate, Stage
+from grow_narrator.vision.camera.detail import Detail
+from grow_narrator.vision.camera.gate import HealthGate, Looks, Stage
 from grow_narrator.vision.camera.look import Look
-from grow_narrator.vision.decode import decode_part
 
 
 class GateSummary(NamedTuple):
@@ -20,9 +17,8 @@ class GateSummary(NamedTuple):
 
 
 class GateStore:
-    def __init__(self, database: Database, frames: FrameStore) -> None:
+    def __init__(self, database: Database) -> None:
         self._database = database
-        self._frames = frames
 
     def load(self, camera_id: int) -> HealthGate:
         return HealthGate.model_validate_json(self._database.one("SELECT gate FROM cameras WHERE id = ?", camera_id)[0])
@@ -46,12 +42,17 @@ class GateStore:
         self._database.insert("looks", reading=reading_id, camera=camera_id, look=look.to_bytes(), detail=detail)
 
     def looks(self, reading_ids: Iterable[int]) -> list[Look]:
-        sql = "SELECT reading, look, detail FROM looks WHERE reading IN (SELECT value FROM json_each(?))"
-        looks = []
-        for reading_id, look, stored in self._database.all(sql, json.dumps(list(reading_ids))):
-            detail = self._measure_detail(reading_id) if stored is None else stored
-            looks.append(Look.from_bytes(look, Detail.from_bytes(detail) if detail else None))
-        return looks
+        return self.reader()(reading_ids)
+
+    def reader(self) -> Looks:
+        """Like `looks`, but it reads each look only once, so it must not be kept beyond one transaction."""
+
+        @cache
+        def read(reading_id: int) -> list[Look]:
+            rows = self._database.all("SELECT look, detail FROM looks WHERE reading = ?", reading_id)
+            return [Look.from_bytes(look, Detail.from_bytes(detail) if detail else None) for look, detail in rows]
+
+        return lambda reading_ids: [look for reading_id in sorted(set(reading_ids)) for look in read(reading_id)]
 
     def change_looks(self, camera_id: int, change: Callable[[Look], Look]) -> None:
         for (reading_id,) in self._database.all("SELECT reading FROM looks WHERE camera = ?", camera_id):
@@ -59,14 +60,14 @@ class GateStore:
             self._database.all("DELETE FROM looks WHERE reading = ?", reading_id)
             self.add_look(camera_id, reading_id, change(look))
 
-    def _measure_detail(self, reading_id: int) -> bytes:
-        """Version 1 of the history kept no detail, so it is measured from the frame when it is first needed."""
-        name, detail = self._database.one("SELECT frame FROM readings WHERE id = ?", reading_id)[0], b""
-        with suppress(InputError):
-            jpeg = self._frames.read(KeptPicture(name) if name else None)
-            detail = Detail.of(Canopy.of(decode_part(jpeg, KEPT_SIDE, None, 0, name))).to_bytes()
-        self._database.all("UPDATE looks SET detail = ? WHERE reading = ?", detail, reading_id)
-        return detail
+    def lacking_detail(self, camera_id: int) -> list[int]:
+        """The readings whose looks were stored by version 1 of the history, and have yet to be measured again."""
+        sql = "SELECT reading FROM looks WHERE camera = ? AND detail IS NULL"
+        return [reading_id for (reading_id,) in self._database.all(sql, camera_id)]
+
+    def set_detail(self, reading_id: int, detail: Detail | None) -> None:
+        sql = "UPDATE looks SET detail = ? WHERE reading = ? AND detail IS NULL"
+        self._database.all(sql, detail.to_bytes() if detail else b"", reading_id)
 
     def label_baseline(self, gate: HealthGate) -> None:
         """Mark the baseline's frames as labelled, since the grower called them well. The disk budget spares them."""

@@ -31,7 +31,7 @@ class History:
         self.alerts = AlertStore(database, self.cameras, self.events)
         self.notes = NoteStore(database, self.events)
         self.frames = FrameStore(home / FRAMES_FOLDER, database, frame_budget_bytes)
-        self.gates = GateStore(database, self.frames)
+        self.gates = GateStore(database)
         self.reviews = ReviewStore(database)
         self.examples = ExampleStore(database, self.readings)
         self.sharing = SharingStore(database)

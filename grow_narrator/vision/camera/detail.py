@@ -1,6 +1,7 @@
 """A frame's canopy on a grid that is fine enough to tell one small plant from the next."""
 
 from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -8,18 +9,17 @@ from numpy.typing import NDArray
 from PIL import Image, ImageFilter
 
 from grow_narrator.host.vectors import Floats
-from grow_narrator.vision.camera.light import GREYEST_NIGHT, hue_of, lamp_colour, leaf_mask
-from grow_narrator.vision.preprocess import Pixels
+from grow_narrator.vision.backbone import LAST_LAYER, PATCH, Backbone
+from grow_narrator.vision.camera.light import black_level, lamp_colour, leaf_mask
+from grow_narrator.vision.camera.marks_head import marks_scores
+from grow_narrator.vision.preprocess import SIDE, Pixels
 
 GRID = 8
 FINE_GRID = 32
 STRIPS = 8
 WORKING_PIXELS = 110_000
 CLIPPED_FROM = 235
-MARK_RADIUS = 3
-"""Marks up to twice this many working pixels wide count as marks. Wider ones count as lost canopy."""
 FAINTEST_LEAF = 0.22
-BROWN_HUES_BELOW, BROWN_CHROMA_FROM = 45, 0.06
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,14 @@ class Canopy:
         down, across = np.gradient(grey, axis=0), np.gradient(grey, axis=1)
         return cls(small, smooth, lamp, leaves, grey, across**2, down**2 + across**2, _blurred(leaves, 2) > 15)
 
+    def patches(self, backbone: Backbone) -> Floats:
+        """The backbone's view of each patch. The whole frame is squeezed in, since a plant may stand anywhere."""
+        squeezed = np.asarray(self.small.resize((SIDE, SIDE), Image.Resampling.BICUBIC)) * (
+            self.lamp.mean() / self.lamp
+        )
+        tokens = backbone.tokens(np.minimum(squeezed, 255).astype(np.uint8))
+        return tokens[1:, LAST_LAYER].reshape(SIDE // PATCH, SIDE // PATCH, -1)
+
 
 @dataclass(frozen=True)
 class Detail:
@@ -60,47 +68,38 @@ class Detail:
     green: Floats
     blue: Floats
     grey: Floats
-    greenness: Floats
-    """How green the leaves would be with any small marks filled in."""
     marked: Floats
-    """How much of that greenness small marks take away."""
-    brown: Floats
-    """The share that is brown, and on or beside a leaf."""
-    crispness: Floats
-    """The finest contrast away from the leaves, which shows how well the camera is focused."""
+    """The marks head's score, multiplied by the cover."""
     packed_rows: Floats
 
     @classmethod
-    def of(cls, canopy: Canopy) -> Self:
+    def of(cls, canopy: Canopy, patches: Floats) -> Self:
         # Under a tinted lamp, a blown-out wall has the opposite tint, which may be green.
         leaves = canopy.leaves & (canopy.smooth[..., 1] < CLIPPED_FROM)
         # So has the grey that some cameras give for black, unless that is taken off first.
-        black = min(float(np.percentile(canopy.grey[::4, ::4], 1)), GREYEST_NIGHT)
+        black = black_level(canopy.smooth, canopy.lamp)
         above_black = np.maximum(canopy.smooth[leaves] - np.float32(black), 0)
         leaves[leaves.copy()] = leaf_mask(above_black, (canopy.lamp - black).clip(1))
-        balanced = np.asarray(canopy.small) * (canopy.lamp.mean() / canopy.lamp)
-        red, green, blue = np.moveaxis(balanced, -1, 0)
-        total = red + green + blue + canopy.lamp.mean() / 8
-        greenness = ((2 * green - red - blue) / total).clip(0)
+        red, green, blue = (np.asarray(canopy.small)[leaves] * (canopy.lamp.mean() / canopy.lamp)).T
+        greenness = ((2 * green - red - blue) / (red + green + blue + canopy.lamp.mean() / 8)).clip(0)
         # Changing daylight gives walls a faint green, which is far weaker than that of the leaves beside them.
-        leaves &= greenness > FAINTEST_LEAF * np.percentile(greenness[leaves], 95) if leaves.any() else False
+        leaves[leaves.copy()] = greenness > FAINTEST_LEAF * np.percentile(greenness, 95) if leaves.any() else False
         near = _blurred(leaves, 2) > 15
-        filled = _spread(_spread(greenness, np.maximum), np.minimum)
-        within_leaves = _spread(_spread(leaves, np.maximum), np.minimum)
-        is_brown = (hue_of(balanced) < BROWN_HUES_BELOW) & (red - blue > BROWN_CHROMA_FROM * total)
         planes = (
             leaves,
             canopy.upright * near,
             canopy.energy * near,
             *(canopy.smooth[..., channel] * leaves for channel in range(3)),
             canopy.grey,
-            filled * within_leaves,
-            (filled - greenness) * within_leaves,
-            is_brown & (_blurred(leaves, MARK_RADIUS + 1) > 60),
-            np.abs(np.asarray(canopy.small.convert("L")) - canopy.grey) / (canopy.grey + 20) * ~canopy.near_leaves,
         )
+        cover, *others = map(on_fine_grid, planes)
+        marked = on_fine_grid(marks_scores(patches)) * cover
         rows = np.asarray(Image.fromarray(canopy.grey).resize((STRIPS, FINE_GRID**2 // STRIPS), Image.Resampling.BOX))
-        return cls.from_bytes(_as_bytes([*map(on_fine_grid, planes), rows.reshape(FINE_GRID, FINE_GRID)]))
+        return cls.from_bytes(_as_bytes([cover, *others, marked, rows.reshape(FINE_GRID, FINE_GRID)]))
+
+    @cached_property
+    def brightness(self) -> float:
+        return float(np.log(np.median(self.grey) + 8))
 
     @property
     def rows(self) -> Floats:
@@ -125,14 +124,3 @@ def _as_bytes(planes: list[Floats]) -> bytes:
 
 def _blurred(mask: NDArray[np.bool_], radius: int) -> Pixels:
     return np.asarray(Image.fromarray(mask.astype(np.uint8) * 255).filter(ImageFilter.BoxBlur(radius)))
-
-
-def _spread(plane: NDArray[Any], extreme: np.ufunc) -> NDArray[Any]:
-    """Each pixel's greatest or least neighbour, within a square of `MARK_RADIUS`."""
-    spread = plane.copy()
-    for view in (spread, spread.T):
-        for _ in range(MARK_RADIUS):
-            pairs = extreme(view[1:], view[:-1])
-            view[:-1] = pairs
-            extreme(view[1:], pairs, out=view[1:])
-    return spread

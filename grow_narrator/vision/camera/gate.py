@@ -11,7 +11,7 @@ from grow_narrator.verdicts.verdict import Change
 from grow_narrator.vision.camera import signals
 from grow_narrator.vision.camera.adjustments import STORED_AS, Levels, ReviewAdjustments, highest
 from grow_narrator.vision.camera.bumps import Shift, shift_of
-from grow_narrator.vision.camera.comparison import References, compare, details_of
+from grow_narrator.vision.camera.comparison import Comparison, References, details_of
 from grow_narrator.vision.camera.judgement import Judgement
 from grow_narrator.vision.camera.look import FEATURES, Look
 from grow_narrator.vision.camera.plants import Plants
@@ -36,6 +36,8 @@ FAMILIAR_AFTER_HOURS, MOST_FAMILIAR = 6, 40
 MOST_REFERENCES = 24
 """How many frames, spread over a reference's time, are searched for those in a like light."""
 PASSING_CAST_FROM, STRONG_CAST_FROM, LASTING_CAST_HOURS = 0.12, 0.6, 4
+LEAF_PACE = 0.015
+"""The most that leaves change the colour of a frame in an hour."""
 HANDLING_HOURS = 2
 STRETCH_HOURS = 21 * DAY
 
@@ -56,6 +58,8 @@ class HealthGate(BaseModel, serialize_by_alias=True):
     """The reference for droop and size. It equals the baseline until the grower cuts or bends the plants."""
     shape_fills: tuple[float, float] = (0, 0)
     """The hours between which healthy frames are added to `shape`."""
+    marks_when_cut: float = 0
+    """How far marks had already spread when `shape` was last begun."""
     familiar: list[Sighting] = []
     """The rolling reference for novelty, which takes in no flagged frame."""
     trends: Trends = Trends()
@@ -64,6 +68,8 @@ class HealthGate(BaseModel, serialize_by_alias=True):
     adjustments: ReviewAdjustments = Field(ReviewAdjustments(), alias=STORED_AS)
     cast: tuple[float, float] | None = None
     """The hour when a colour cast was last seen, and how many lit hours it had lasted by then."""
+    true_colour: tuple[float, list[float]] | None = None
+    """The hour and the overall colour of the latest frame that had no cast."""
     shifted_hours: list[float] = []
     """The hours of the latest run of frames in which the camera seems to have moved."""
 
@@ -103,12 +109,14 @@ class HealthGate(BaseModel, serialize_by_alias=True):
         self.baseline_fills_until = hour + DAY if self.seen[-1].hour - self.seen[0].hour < DAY - 4 else 0
         self.shape_fills = (0, self.baseline_fills_until)
         self.trends, self.plants, self.cast, self.shifted_hours = Trends(), Plants(), None, []
+        self.true_colour, self.marks_when_cut = None, 0
         self.stage = "vegetative" if self.stage == "harvested" else self.stage
 
     def note(self, note: Note, hour: float) -> None:
         if note == "trained":
             self.shape, self.familiar, self.seen, self.shifted_hours = [], [], self.seen[-1:], []
             self.shape_fills = (hour + HANDLING_HOURS, hour + HANDLING_HOURS + DAY)
+            self.marks_when_cut = self.trends.least_marks_today()
             self.trends.forget_shape()
             self.plants = Plants()
         elif note == "flip":
@@ -168,11 +176,13 @@ class HealthGate(BaseModel, serialize_by_alias=True):
 
     def _against_baseline(self, sighting: Sighting, look: Look, looks: Looks) -> Judgement:
         usual = looks(one.id for one in like_hours(sighting, self.baseline))
-        tint = signals.tint(look, usual)
+        tint = self._tint(sighting.hour, look, usual)
         is_cast = tint >= PASSING_CAST_FROM / (3 if self._cast_has_lasted() else 1.5 if self.cast else 1)
         # Dusk and the next dawn are two short casts, and not one that lasted all night.
         lasted = self.cast[1] + min(sighting.hour - self.cast[0], LIKE_HOURS) if self.cast else 0
         self.cast = (sighting.hour, lasted) if is_cast else None
+        if not is_cast:
+            self.true_colour = (sighting.hour, signals.overall_colour(look).tolist())
         if self._cast_has_lasted() or tint >= STRONG_CAST_FROM:
             return Judgement("unreadable", reason="colour_cast", is_fault=self._cast_has_lasted())
 
@@ -181,15 +191,16 @@ class HealthGate(BaseModel, serialize_by_alias=True):
             usual=usual,
             shape=looks(one.id for one in like_hours(sighting, self.shape)),
             familiar=looks(one.id for one in settled or self.familiar) or [look],
-            all_usual=details_of(looks(spread_over(self.baseline, MOST_REFERENCES))),
             all_shape=details_of(looks(spread_over(last_day_of(self.shape), MOST_REFERENCES))),
+            marks_when_cut=self.marks_when_cut,
         )
         # The plants are found again with each frame that joins the reference.
         is_filling = sighting.hour < self.shape_fills[1] and not self.changes
         if references.all_shape and (is_filling or not self.plants.owners):
             self.plants.find(references.all_shape, sighting.size)
         self._relax(sighting.hour)
-        sample, maps = compare(sighting.hour, look, references, is_cast=is_cast)
+        comparison = Comparison(sighting.hour, look, references)
+        sample, maps = comparison.of_the_frame(is_cast=is_cast)
         # The head fitted to reviews sees only differences from recent frames, or it would learn the plant's age.
         recent = np.mean([one.features.mean(axis=(0, 1)) for one in references.familiar], axis=0)
         own = self.trends.scores(sample)
@@ -198,8 +209,8 @@ class HealthGate(BaseModel, serialize_by_alias=True):
         sample.likeness = self.adjustments.likeness(evidence)
         if not self.shifted_hours:
             self.trends.add(sample, self.adjustments)
-            if not is_cast:
-                self.plants.add(sighting.hour, look, references, self.adjustments)
+            if references.all_shape and not is_cast:
+                self.plants.add(comparison, self.adjustments)
 
         beyond = {kind: score - self.trends.slack(kind, self.adjustments) for kind, score in own.items()}
         # A single frame with a strong signal raises no alert, but is not reported as healthy either.
@@ -215,6 +226,15 @@ class HealthGate(BaseModel, serialize_by_alias=True):
         return Judgement(
             "worth_your_eyes", changes, levels=self.levels(), evidence=evidence, cells=cells if cells.any() else None
         )
+
+    def _tint(self, hour: float, look: Look, usual: list[Look]) -> float:
+        """With no backdrop in view, a new lamp is told from yellowing leaves by how suddenly the colour changes."""
+        if (on_backdrop := signals.tint(look, usual)) is not None:
+            return on_backdrop
+        if not self.true_colour:
+            return 0
+        since, colour = self.true_colour
+        return float(np.ptp(signals.overall_colour(look) - colour)) - (0 if self.cast else LEAF_PACE * (hour - since))
 
     def _cast_has_lasted(self) -> bool:
         return self.cast is not None and self.cast[1] >= LASTING_CAST_HOURS

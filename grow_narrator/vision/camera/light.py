@@ -52,6 +52,14 @@ def lamp_colour(pixels: Pixels) -> Floats:
     return np.full(3, white.mean(), np.float32) if is_green or is_yellow else white
 
 
+def black_level(pixels: Pixels, lamp: Floats) -> float:
+    """The grey that this camera gives for no light. A thing that is merely dark has the lamp's tint, and is not it."""
+    darkest = np.percentile(pixels[::4, ::4].reshape(-1, 3), 1, axis=0)
+    weak, strong = lamp.argmin(), lamp.argmax()
+    lit_by_lamp = max(darkest[strong] - darkest[weak], 0) * lamp[weak] / (lamp[strong] - lamp[weak] + 1)
+    return float(np.clip(darkest[weak] - lit_by_lamp, 0, GREYEST_NIGHT))
+
+
 def hue_of(colours: Floats) -> Floats:
     red, green, blue = np.moveaxis(colours, -1, 0)
     angle = np.degrees(np.arctan2(3**0.5 * (green - blue), 2 * red - green - blue))

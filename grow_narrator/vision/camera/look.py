@@ -10,11 +10,10 @@ from PIL import Image
 
 from grow_narrator.host.vectors import Floats, unit
 from grow_narrator.verdicts.verdict import Reason
-from grow_narrator.vision.backbone import LAST_LAYER, WIDTH, Backbone
+from grow_narrator.vision.backbone import WIDTH, Backbone
 from grow_narrator.vision.camera.detail import CLIPPED_FROM, GRID, Canopy, Detail
 from grow_narrator.vision.camera.light import why_unreadable
 from grow_narrator.vision.heads import on_one_thread
-from grow_narrator.vision.preprocess import SIDE
 
 FEATURES = 48
 OUTLINE = 48
@@ -90,8 +89,7 @@ def measure(picture: Image.Image, backbone: Backbone) -> Look | Reason:
     kept = np.maximum(np.maximum(smooth[..., 0], smooth[..., 1]), smooth[..., 2]) < CLIPPED_FROM
     share_kept = _by_cell(kept)
     outline = Image.fromarray(np.sqrt(np.sqrt(canopy.energy))).resize((OUTLINE, OUTLINE), Image.Resampling.BOX)
-    # The whole frame is squeezed in, since a plant may stand anywhere in it.
-    squeezed = np.asarray(canopy.small.resize((SIDE, SIDE), Image.Resampling.BICUBIC)) * (lamp.mean() / lamp)
+    patches = canopy.patches(backbone)
     look = Look(
         cover=cover,
         upright=_by_cell(canopy.upright * canopy.near_leaves),
@@ -105,10 +103,10 @@ def measure(picture: Image.Image, backbone: Backbone) -> Look | Reason:
         clipped=1 - share_kept,
         lamp=lamp,
         outline=np.asarray(outline),
-        features=_cell_features(backbone.tokens(np.minimum(squeezed, 255).astype(np.uint8))),
+        features=_cell_features(patches),
     )
     # The look is rounded as storage rounds it, so that it is the same after a restart.
-    return Look.from_bytes(look.to_bytes(), Detail.of(canopy))
+    return Look.from_bytes(look.to_bytes(), Detail.of(canopy, patches))
 
 
 def _by_cell(plane: NDArray[Any]) -> Floats:
@@ -118,10 +116,9 @@ def _by_cell(plane: NDArray[Any]) -> Floats:
     return cells
 
 
-def _cell_features(tokens: Floats) -> Floats:
-    side = round((len(tokens) - 1) ** 0.5)
+def _cell_features(patches: Floats) -> Floats:
     with on_one_thread():
-        cells = _by_cell(tokens[1:, LAST_LAYER].reshape(side, side, -1)) @ _projection()
+        cells = _by_cell(patches) @ _projection()
     return unit(cells)
 
 

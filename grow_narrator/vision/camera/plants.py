@@ -7,14 +7,13 @@ import numpy as np
 from pydantic import BaseModel
 
 from grow_narrator.host.vectors import Floats
-from grow_narrator.vision.camera import plant_signals
 from grow_narrator.vision.camera.adjustments import ReviewAdjustments
 from grow_narrator.vision.camera.bumps import Shift
-from grow_narrator.vision.camera.comparison import References
+from grow_narrator.vision.camera.comparison import Comparison, References
 from grow_narrator.vision.camera.detail import FINE_GRID, Detail
 from grow_narrator.vision.camera.look import Look
 from grow_narrator.vision.camera.plant_regions import Cells, find_plants
-from grow_narrator.vision.camera.trends import STRONG_FROM, Followed, Sample, Trends
+from grow_narrator.vision.camera.trends import STRONG_FROM, Followed, Trends
 
 
 class Plants(BaseModel):
@@ -43,23 +42,9 @@ class Plants(BaseModel):
             )
             self.owners = "".join(self.owners[row * FINE_GRID + column] for row in rows for column in columns)
 
-    def add(self, hour: float, look: Look, references: References, adjustments: ReviewAdjustments) -> None:
+    def add(self, comparison: Comparison, adjustments: ReviewAdjustments) -> None:
         """Follow each plant's signals, less what its neighbours share, which is the light or shows in the whole."""
-        if not (self.trends and (frame := look.detail) and references.all_shape):
-            return
-        shape, usual = (plant_signals.in_like_light(frame, one) for one in (references.all_shape, references.all_usual))
-        with_lamps = [(other.detail, other.lamp) for other in references.usual if other.detail]
-        samples = [
-            Sample(
-                hour=hour,
-                droop=plant_signals.droop(frame, shape, part),
-                growth=plant_signals.growth(frame, shape, part),
-                yellowing=plant_signals.yellowing(frame, look.lamp, with_lamps, part),
-                marks=plant_signals.marks(frame, usual, part).amount,
-                browning=plant_signals.browning(frame, usual, part).amount,
-            )
-            for part in self._parts()
-        ]
+        samples = [comparison.of_a_plant(part) for part in self._parts()]
         worse = [trends.worsening(sample) for trends, sample in zip(self.trends, samples, strict=True)]
         for trends, sample, own in zip(self.trends, samples, worse, strict=True):
             for name in own:

@@ -8,13 +8,11 @@ import numpy as np
 from grow_narrator.host.vectors import Floats
 from grow_narrator.verdicts.region import Region
 from grow_narrator.vision.camera.detail import GRID
-from grow_narrator.vision.camera.light import hue_of
 from grow_narrator.vision.camera.look import FEATURES, MOSTLY_CLIPPED, Look
 from grow_narrator.vision.heads import on_one_thread
 
 SMALLEST_CANOPY = 0.005
 """This is added to both canopy sizes when they are compared, so that noise on bare soil does not read as a loss."""
-YELLOWEST_SHARE = 1 / 3
 ODDEST_CELLS = 6
 BACKDROP_CELLS_FROM = 4
 
@@ -30,22 +28,26 @@ def _log_chroma(colours: Floats) -> Floats:
     return chroma
 
 
-def cast(look: Look, reference: Look) -> Floats:
-    """How the light's colour has changed, as a log gain for each channel, judged where there is no canopy."""
+def overall_colour(look: Look) -> Floats:
+    """The typical cell's colour, as a log gain for each channel."""
+    colour: Floats = np.median(_log_chroma(look.colour), axis=(0, 1))
+    return colour
+
+
+def cast(look: Look, reference: Look) -> Floats | None:
+    """How the light's colour has changed, as a log gain for each channel. It is None with no backdrop in view."""
     bare = (reference.cover < 0.25) & (np.minimum(reference.colour.max(axis=2), look.colour.max(axis=2)) > 40)
     # A blown-out wall stays white under any cast that only adds light.
     for cells in (bare & (np.maximum(reference.clipped, look.clipped) < MOSTLY_CLIPPED), bare):
         if cells.sum() >= BACKDROP_CELLS_FROM:
             shift: Floats = np.median((_log_chroma(look.colour) - _log_chroma(reference.colour))[cells], axis=0)
             return shift
-    # With no backdrop in view, the lamp colours are compared. A green highlight reads as a white lamp, so leaves show
-    # no cast until their highlights stop being green.
-    return _log_chroma(look.lamp) - _log_chroma(reference.lamp)
+    return None
 
 
-def tint(look: Look, references: Sequence[Look]) -> float:
-    """The strength of the colour cast, measured against the most similarly lit reference."""
-    return float(min(np.ptp(cast(look, other)) for other in references))
+def tint(look: Look, references: Sequence[Look]) -> float | None:
+    """The strength of the cast on the backdrop, against the most similarly lit reference."""
+    return min((float(np.ptp(light)) for other in references if (light := cast(look, other)) is not None), default=None)
 
 
 def droop(look: Look, references: Sequence[Look]) -> Signal:
@@ -65,34 +67,6 @@ def growth(look: Look, references: Sequence[Look]) -> Signal:
     gained = (look.cover - usual) * np.interp(distance, (0.08, 0.2), (0.5, 1))
     amount = float(np.log1p(gained.mean() / (usual.mean() + SMALLEST_CANOPY)))
     return Signal(amount, (-gained).clip(0))
-
-
-def yellowing(look: Look, references: Sequence[Look]) -> Signal:
-    """How far the yellowest third of the canopy has turned, once any change in the light is taken out."""
-    pairs = [other for other in references if min(look.size, other.size) >= SMALLEST_CANOPY / 2]
-    if not pairs:
-        return Signal(0, look.cover)
-    shifts = []
-    for other in pairs:
-        light = cast(look, other)
-        hues = log_hues(look.leaf_colour * np.exp(-light) / other.lamp)
-        usual = yellowest(log_hues(other.leaf_colour / other.lamp), other.cover)
-        doubt = float(np.ptp(light))  # A cast is never taken out exactly.
-        shifts.append(Signal(usual - yellowest(hues, look.cover) - doubt, (usual - hues).clip(0) * look.cover))
-    return sorted(shifts, key=lambda shift: shift.amount)[(len(shifts) - 1) // 2]
-
-
-def log_hues(colours: Floats) -> Floats:
-    """The log of each hue, since the step from green to blue-green means less than that from green to yellow."""
-    hues = hue_of(colours)
-    logs: Floats = np.log(np.where(hues > 300, 0, hues).clip(40, 130))
-    return logs
-
-
-def yellowest(hues: Floats, cover: Floats) -> float:
-    order = np.argsort(hues, axis=None)
-    taken = np.diff(np.minimum(np.cumsum(cover.ravel()[order]), YELLOWEST_SHARE * cover.sum()), prepend=0)
-    return float(np.average(hues.ravel()[order], weights=taken))
 
 
 def novelty(look: Look, references: Sequence[Look]) -> Signal:

@@ -9,22 +9,22 @@ from pydantic import BaseModel
 from grow_narrator.verdicts.verdict import Change
 from grow_narrator.vision.camera.adjustments import CLEAR_BELOW, Levels, ReviewAdjustments
 
-DROOP_FROM = 0.055
-YELLOWING_FROM = 0.22
+DROOP_FROM = 0.06
+YELLOWING_FROM = 0.27
 Followed = Literal["frame", "plant", "part_of_canopy"]
-LOST_FROM, ONE_PLANT_LOST_FROM = 0.48, 0.36
-"""The log of the peak size over the present one: 38% gone, or 30% of a plant that is held against its neighbours."""
+LOST_FROM, ONE_PLANT_LOST_FROM = 0.56, 0.42
+"""The log of the peak size over the present one: 43% gone, or 34% of a plant that is held against its neighbours."""
 PART_ROOM = 1.7
 """Leaves cross in and out of a mere part of a canopy, so each of its thresholds is this much higher."""
-MARKS_FROM, BROWNING_FROM = 0.3, 0.1
+MARKS_FROM = 0.054
 USUAL_NOVELTY, NOVELTY_FROM = 0.1, 0.3
 STRONG_FROM = 2.0
 
-HANG_PER_GROWTH = 0.25
+HANG_PER_GROWTH = 0.4
 """The extra droop allowed for each unit of growth. Bigger leaves hang more, and a wilting plant does not grow."""
 HEALTHY_PACE = 0.03 / 24
-MOST_CREDIT = 0.06
-MARKS_PER_GROWTH, BROWNING_PER_GROWTH = 0.5, 0.15
+MOST_CREDIT = 0.04
+MARKS_PER_GROWTH = 0.05
 COLLAPSE_HOURS = 3
 """One plant that stays shrunken for this long, while its neighbours do not, need not wait for the day's median."""
 
@@ -53,7 +53,6 @@ class Sample(BaseModel):
     growth: float | None
     yellowing: float | None
     marks: float | None = None
-    browning: float | None = None
     novelty: float = 0
     likeness: float = 0
 
@@ -61,9 +60,9 @@ class Sample(BaseModel):
 class Trends(BaseModel):
     follows: Followed = "frame"
     samples: list[Sample] = []
+    watched_hours: float = 0
     least_marks: float = 0
-    """Bigger leaves have fewer edges that look like marks, so this and `least_browning` fall as the plant grows."""
-    least_browning: float = 0
+    """Bigger leaves have fewer edges that look like marks, so this falls as the plant grows."""
     peak_growth: float = 0
     credit: float = 0
     """Extra droop that growth has justified, and that has not yet been added to `allowed_droop`."""
@@ -80,6 +79,7 @@ class Trends(BaseModel):
             # Close samples are thinned, so that each hour weighs the same however often a camera is read.
             self.samples.pop()
         self.samples.append(sample)
+        self.watched_hours += hours
         in_the_day = sum(earlier.hour > sample.hour - DAY for earlier in self.samples)
         self.samples = self.samples[-max(in_the_day, FEWEST_IN_A_DAY) :]
         self._allow_for_growth(hours)
@@ -98,7 +98,9 @@ class Trends(BaseModel):
             if kind in self.excused:
                 self.excused[kind] = min(self.excused[kind], max(_upper(day), 0))
             slack = self.slack(kind, adjustments)
-            slow = len(day) >= FEWEST_IN_A_DAY and level - slack >= 1 and max(day[-FEWEST_FRAMES:]) - slack >= 1
+            # Leaves hang and light falls differently each morning, so a few hours tell nothing of a mild change.
+            has_a_day = len(day) >= FEWEST_IN_A_DAY and self.watched_hours >= DAY / 2
+            slow = has_a_day and level - slack >= 1 and max(day[-FEWEST_FRAMES:]) - slack >= 1
             sudden = len(hour) >= FEWEST_FRAMES and min(hour) - slack >= STRONG_FROM
             if self.follows != "frame" and kind == "lost_canopy" and lately:
                 sudden |= min(row.get(kind, 0) for row in rows[-lately:]) - slack >= 1
@@ -119,7 +121,6 @@ class Trends(BaseModel):
             "growth": self.peak_growth,
             "yellowing": 0,
             "marks": self.least_marks,
-            "browning": self.least_browning,
         }
         return {
             name: reference - amount if name == "growth" else amount - reference
@@ -139,8 +140,7 @@ class Trends(BaseModel):
             scores["yellowing"] = worse["yellowing"] / YELLOWING_FROM
         if "marks" in worse:
             # Leaves that fold as they wilt show more edges, which are not marks.
-            of_any_colour = worse["marks"] / MARKS_FROM - max(scores["droop"], 0) / 2
-            scores["marks"] = max(of_any_colour, worse["browning"] / BROWNING_FROM)
+            scores["marks"] = worse["marks"] / MARKS_FROM - max(scores["droop"], 0) / 2
         room = PART_ROOM if self.follows == "part_of_canopy" else 1
         return {kind: score / room / self.relaxed.get(kind, 1) for kind, score in scores.items()}
 
@@ -152,9 +152,14 @@ class Trends(BaseModel):
         days = _by_kind(map(self.scores, self.samples))
         return {kind: _upper(days.get(kind, [0])) for kind in self.changes}
 
+    def least_marks_today(self) -> float:
+        return max(min((sample.marks for sample in self.samples if sample.marks is not None), default=0), 0)
+
     def forget_shape(self) -> None:
         """Reset all but the leaves' colour and marks, after the grower has cut or bent the plants."""
-        fresh = {"droop": 0, "novelty": 0, "likeness": 0}
+        fresh: dict[str, float | None] = {"droop": 0, "novelty": 0, "likeness": 0}
+        if "marks" not in self.changes:  # The cut may have come hours before the note, and have raised their score.
+            fresh["marks"] = None
         self.samples = [
             sample.model_copy(update=fresh | {"growth": None if sample.growth is None else 0})
             for sample in self.samples
@@ -177,9 +182,7 @@ class Trends(BaseModel):
         grown = max(median(sizes) - self.peak_growth, 0)
         self.peak_growth += grown
         if len(marks := [one.marks for one in self.samples if one.marks is not None]) >= FEWEST_IN_A_DAY:
-            browning = median(one.browning for one in self.samples if one.browning is not None)
             self.least_marks = min(self.least_marks, max(median(marks), -MARKS_PER_GROWTH * self.peak_growth))
-            self.least_browning = min(self.least_browning, max(browning, -BROWNING_PER_GROWTH * self.peak_growth))
         self.credit = min(max(self.credit + HANG_PER_GROWTH * (grown - HEALTHY_PACE * hours), 0), MOST_CREDIT)
         if "droop" not in self.changes:
             spent = min(self.credit, max(median(droops) - self.allowed_droop, 0))
