@@ -43,6 +43,8 @@ class Yellowing:
 
     def __init__(self, look: Look, references: Sequence[Look]) -> None:
         self._pairs: list[tuple[_Hues, _Hues, float]] = []
+        # A coloured lamp leaves one channel with little but noise, so hues under it are trusted less.
+        self._trust = float(np.sqrt(look.lamp.min() / look.lamp.max()))
         for other in references:
             shift = np.zeros(3, np.float32) if (seen := cast(look, other)) is None else seen
             # An old look may have no detail, and then the two are compared on the coarse grid.
@@ -61,4 +63,4 @@ class Yellowing:
         if not turns:
             return Signal(0, np.zeros((FINE_GRID, FINE_GRID), np.float32))
         amount, before, now = sorted(turns, key=lambda turn: turn[0])[(len(turns) - 1) // 2]
-        return Signal(amount, (before.means(part)[1] - now.logs).clip(0) * now.cover * part)
+        return Signal(self._trust * amount, (before.means(part)[1] - now.logs).clip(0) * now.cover * part)
