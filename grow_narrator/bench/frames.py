@@ -19,20 +19,24 @@ from grow_narrator.bench.timing import (
     scratch_home,
     seconds,
 )
-from grow_narrator.evals.scenes import scene_jpeg, write_time_lapse
+from grow_narrator.evals.cameras.edits import side_by_side
+from grow_narrator.evals.scenes import scene_jpeg, tent_scene, write_time_lapse
 from grow_narrator.tent.cameras import ARCHIVE, Camera
 from grow_narrator.tent.machine.state import CameraState
 from grow_narrator.tent.sources.folder import scan
 from grow_narrator.tent.sources.frames import Frame
+from grow_narrator.tent.store.frames import as_jpeg
 from grow_narrator.tent.tent import Tent
+from grow_narrator.vision.preprocess import centre_square
 
 _minutes = count(10, 10)
 
 
 def run(bench: Bench) -> Figures:
     with scratch_home(bench) as home:
-        tent = Narrator().tent
-        return _lit_and_dark(bench, tent) | _as_it_ages(bench, tent, home) | _replays(bench, home)
+        narrator = Narrator()
+        figures = _lit_and_dark(bench, narrator.tent) | _against_the_backbone(bench, narrator)
+        return figures | _as_it_ages(bench, narrator.tent, home) | _replays(bench, home)
 
 
 def _ingest_seconds(tent: Tent, camera: Camera, jpeg: bytes) -> float:
@@ -52,6 +56,23 @@ def _lit_and_dark(bench: Bench, tent: Tent) -> Figures:
         ]
         lit, dark = (ms(list(times)) for times in zip(*pairs, strict=True))
         figures[f"frame_of_{size[1]}_lines"] = {"lit_ms": lit, "dark_ms": dark, "dark_share": round(dark / lit, 3)}
+    return figures
+
+
+def _against_the_backbone(bench: Bench, narrator: Narrator) -> Figures:
+    """Time a frame of one plant and of four, each against a baseline of two days, and the one model run in it."""
+    figures: Figures = {}
+    tent, scenes = narrator.tent, [tent_scene(seed=seed) for seed in range(4 + 2 * bench.rounds)]
+    bare = partial(narrator.chain.backbone.tokens, centre_square(scenes[0]))
+    for name, pictures in {"one_plant": scenes, "four_plants": [side_by_side([one] * 4) for one in scenes]}.items():
+        camera, jpegs = tent.add_camera(name, ARCHIVE), list(map(as_jpeg, pictures))
+        for hours_ago in range(48, 0, -2 if bench.large else -12):
+            taken = datetime.now() - timedelta(hours=hours_ago)
+            tent.intake.ingest(camera, Frame(jpegs[hours_ago // 2 % 4], taken, "drawn"))
+        tent.confirm(camera.id)
+        pairs = [(_ingest_seconds(tent, camera, jpeg), seconds(bare)) for jpeg in jpegs[4:]]
+        frame, floor = (ms(list(times)) for times in zip(*pairs, strict=True))
+        figures[name] = {"frame_ms": frame, "backbone_ms": floor, "times_the_backbone": round(frame / floor, 2)}
     return figures
 
 

@@ -153,7 +153,7 @@ def _tell(name: str, closes: bool | None, act: Callable[["Tent", bool], "CameraS
     if status.problem and closes:
         warn("That does not explain the alert, so it stays open. Answer it with `narrator review`.")
     elif status.problem:
-        warn("Its alert stays open. Once you have looked, answer it with `narrator review`, or add --close-episode.")
+        warn("Its alert stays open. Once the plants look well, run `narrator confirm` with --close-episode.")
 
 
 def snooze(name: Name, hours: Annotated[float, Argument(help="0 ends a snooze.")] = SNOOZE_HOURS) -> None:

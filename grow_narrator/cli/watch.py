@@ -11,6 +11,7 @@ from grow_narrator.cli import options
 from grow_narrator.cli.cameras import Crop
 from grow_narrator.cli.options import open_narrator, open_tent
 from grow_narrator.cli.terminal import STATUS_STYLES, print_json, progress, result_line, say, warn
+from grow_narrator.tent.labels import fixed_alert_text
 
 if TYPE_CHECKING:
     from grow_narrator.tent.records import Reading
@@ -47,8 +48,10 @@ class FrameLines:
                 say(heading, STATUS_STYLES.get(verdict.status, "bold"))
                 for alert in alerts if self._with_alerts else ():
                     say(f"  ALERT {alert.title}", "reverse")
-                if reading.narration:
-                    say(f"  {reading.narration.text}")
+                narration = reading.narration and reading.narration.text
+                texts = [fixed_alert_text(alert.kind, alert.fault) or narration for alert in alerts] or [narration]
+                for text in filter(None, dict.fromkeys(texts)):
+                    say(f"  {text}")
 
 
 def watch(

@@ -73,12 +73,26 @@ NOTICES = {
     ),
 }
 """Faults under which a camera may still see its plants. Their wording is fixed, since no verdict states them."""
+_BLINDING_TITLES = {
+    "no_picture": "no new pictures",
+    "frozen": "no new pictures",
+    "too_dark": "it has been dark for too long",
+    "colour_cast": "the colour of its light has changed",
+    "resized": "its pictures have changed size",
+}
 
 
 def fault_notice(fault: str) -> FaultNotice:
     """The words for any fault, to go beside a verdict that is about something else."""
-    title = "no new pictures" if fault in ("no_picture", "frozen") else "its pictures cannot be read"
+    title = _BLINDING_TITLES.get(fault, "its pictures cannot be read")
     return NOTICES.get(fault) or FaultNotice(title, f"This camera also needs attention: {title}.")
+
+
+def fixed_alert_text(kind: str, fault: str | None) -> str | None:
+    """The words for an alert that its reading's narration would not explain."""
+    if notice := NOTICES.get(fault or ""):
+        return notice.text if kind == "fault" else f"For this camera, {notice.over}."
+    return None
 
 
 def age_in_words(seconds: float | None) -> str:

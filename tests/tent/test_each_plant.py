@@ -94,7 +94,6 @@ def canopy(yellow=0, lamp=(1, 1, 1)):
 def test_a_new_lamp_over_leaves_that_fill_the_view_is_no_yellowing(rig, tent, lamp):
     feed(rig, 12, canopy())
     tent.confirm("Tent")
-    feed(rig, 2, canopy())
     feed(rig, 16, canopy(lamp=lamp))
     assert rig.alerts == ["fault"] and tent.status("Tent").faults == ["colour_cast"]
     assert feed(rig, 1, canopy())[0].verdict.status == "healthy"
@@ -154,3 +153,19 @@ def test_a_ribbed_tray_below_the_plants_is_no_smear(watched):
     pixels = np.array(tent_scene())
     pixels[298:] = (60 + np.arange(480) // 25 % 2 * 60)[:, None]
     assert watched.feed(content=as_jpeg(Image.fromarray(pixels)))[0].verdict.status != "unreadable"
+
+
+@pytest.mark.parametrize("lamp", [(1, 1, 1), (1, 0.5, 1)], ids=["white", "purple"])
+def test_a_dim_grey_tent_is_no_night(rig, lamp):
+    pixels = np.array(tent_scene())
+    pixels[pixels[..., 1] <= pixels[..., 0].astype(int) + 10] = 110
+    dimmed = edits.under_light(Image.fromarray(pixels), tuple(0.55 * gain for gain in lamp))
+    assert rig.feed(content=as_jpeg(dimmed))[0].verdict.reason != "too_dark"
+
+
+def test_a_canopy_that_gives_way_to_dark_soil_is_no_night(rig, tent):
+    feed(rig, 12, canopy())
+    tent.confirm("Tent")
+    pixels = np.array(canopy()(0))
+    pixels[:, 100:] = (40, 28, 22)
+    assert rig.feed(content=as_jpeg(Image.fromarray(pixels)))[0].verdict.status == "worth_your_eyes"

@@ -80,6 +80,11 @@ def test_healthy_plants_raise_no_alert(replay, photos, name, until):
     assert sum(readings[number].verdict.status != "unreadable" for number in unlit) <= 1
 
 
+def test_greyish_leaves_in_changing_daylight_are_not_yellowing(replay, repainted):
+    _, alerts = replay(repainted("ficus", "20200408", "20200421", lambda picture, _: picture), "2020-04-09")
+    assert alerts == []
+
+
 def test_one_small_pot_that_collapses_is_outlined_and_grey_nights_are_nights(replay, photos, tent):
     readings, alerts = replay(photos / "timelapse_hughes", "2021-06-17")
     print(alerts)

@@ -9,7 +9,7 @@ from contextlib import suppress
 from grow_narrator.host.errors import InputError, NarratorError, NetworkError, RefusedError
 from grow_narrator.tent.alerts.channels import Channel
 from grow_narrator.tent.alerts.notifiers import Notice
-from grow_narrator.tent.labels import NOTICES
+from grow_narrator.tent.labels import fixed_alert_text
 from grow_narrator.tent.records import Alert
 from grow_narrator.tent.tent import Tent
 
@@ -85,9 +85,7 @@ class Courier:
         reading, jpeg = self._tent.narrations.without_waiting(self._tent.history.readings.get(alert.reading_id)), None
         with suppress(InputError):
             jpeg = self._tent.pictures.jpeg(reading.id, "marked")
-        text = reading.narration.text if reading.narration else ""
-        if notice := NOTICES.get(alert.fault or ""):
-            text = notice.text if alert.kind == "fault" else f"For this camera, {notice.over}."
+        text = fixed_alert_text(alert.kind, alert.fault) or (reading.narration.text if reading.narration else "")
         return Notice(alert, text, reading.verdict, jpeg)
 
 

@@ -62,26 +62,28 @@ def examples_from(seed: int, samples: list[Sample], backbone: Backbone) -> tuple
     return features - features.mean(axis=0), damage[:, 0] - damage[:, 0].mean()
 
 
-def fit(features: Floats, marked: Floats) -> Floats:
+def fit(examples: list[tuple[Floats, Floats]]) -> Floats:
+    features, marked = map(np.concatenate, zip(*examples, strict=True))
     return np.asarray(Ridge(RIDGE * len(features), fit_intercept=False).fit(features, marked).coef_, np.float32)
 
 
-def report_real_marks(weights: Floats, samples: list[Sample], backbone: Backbone) -> None:
-    for source, labels in REAL_MARKS.items():
-        photos = [one for one in samples if one.source == source and one.label in ("healthy", *labels)]
-        scores = np.array([leaf_features(Image.open(one.path).convert("RGB"), backbone) @ weights for one in photos])
-        is_marked = np.array([one.label != "healthy" for one in photos])
-        rise = np.median(scores[is_marked]) - np.median(scores[~is_marked])
-        print(f"{source}: AUC {roc_auc_score(is_marked, scores):.2f}, {rise:+.2f} for marks, on {len(photos)} photos")
+def on_real_marks(weights: Floats, source: str, samples: list[Sample], backbone: Backbone) -> tuple[float, float]:
+    """The AUC for marked leaves against well ones, and how much higher their median score is."""
+    photos = [one for one in samples if one.source == source and one.label in ("healthy", *REAL_MARKS[source])]
+    scores = np.array([leaf_features(Image.open(one.path).convert("RGB"), backbone) @ weights for one in photos])
+    is_marked = np.array([one.label != "healthy" for one in photos])
+    return float(roc_auc_score(is_marked, scores)), float(np.median(scores[is_marked]) - np.median(scores[~is_marked]))
 
 
 def main(manifest: Path) -> None:
     samples, backbone = read_manifest(manifest), Backbone(Runtimes(threads=1))
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         examples = list(pool.map(partial(examples_from, samples=samples, backbone=backbone), range(COLLAGES)))
-    weights = fit(*map(np.concatenate, zip(*examples, strict=True)))
+    weights = fit(examples)
     np.save(WEIGHTS_FILE, weights)
-    report_real_marks(weights, samples, backbone)
+    for source in REAL_MARKS:
+        auc, rise = on_real_marks(weights, source, samples, backbone)
+        print(f"{source}: AUC {auc:.2f}, and marks score {rise:+.2f}")
 
 
 if __name__ == "__main__":

@@ -36,7 +36,7 @@ FAMILIAR_AFTER_HOURS, MOST_FAMILIAR = 6, 40
 MOST_REFERENCES = 24
 """How many frames, spread over a reference's time, are searched for those in a like light."""
 PASSING_CAST_FROM, STRONG_CAST_FROM, LASTING_CAST_HOURS = 0.12, 0.6, 4
-LEAF_PACE = 0.015
+LEAF_PACE = 0.01
 """The most that leaves change the colour of a frame in an hour."""
 HANDLING_HOURS = 2
 STRETCH_HOURS = 21 * DAY
@@ -176,7 +176,7 @@ class HealthGate(BaseModel, serialize_by_alias=True):
 
     def _against_baseline(self, sighting: Sighting, look: Look, looks: Looks) -> Judgement:
         usual = looks(one.id for one in like_hours(sighting, self.baseline))
-        tint = self._tint(sighting.hour, look, usual)
+        tint = self._tint(sighting.hour, look, usual, looks)
         is_cast = tint >= PASSING_CAST_FROM / (3 if self._cast_has_lasted() else 1.5 if self.cast else 1)
         # Dusk and the next dawn are two short casts, and not one that lasted all night.
         lasted = self.cast[1] + min(sighting.hour - self.cast[0], LIKE_HOURS) if self.cast else 0
@@ -227,12 +227,13 @@ class HealthGate(BaseModel, serialize_by_alias=True):
             "worth_your_eyes", changes, levels=self.levels(), evidence=evidence, cells=cells if cells.any() else None
         )
 
-    def _tint(self, hour: float, look: Look, usual: list[Look]) -> float:
+    def _tint(self, hour: float, look: Look, usual: list[Look], looks: Looks) -> float:
         """With no backdrop in view, a new lamp is told from yellowing leaves by how suddenly the colour changes."""
         if (on_backdrop := signals.tint(look, usual)) is not None:
             return on_backdrop
         if not self.true_colour:
-            return 0
+            (latest,) = looks([self.baseline[-1].id])
+            self.true_colour = (self.baseline[-1].hour, signals.overall_colour(latest).tolist())
         since, colour = self.true_colour
         return float(np.ptp(signals.overall_colour(look) - colour)) - (0 if self.cast else LEAF_PACE * (hour - since))
 

@@ -28,8 +28,9 @@ def is_dark(picture: Image.Image) -> bool:
     """Whether the lights are off. A small lit plant in a black tent counts as lit; overlay text or an LED does not."""
     pixels = np.asarray(picture.reduce(max(min(picture.size) // 40, 1)))
     grey = pixels.mean(axis=2)
-    # A camera that turns up its gain makes the night an even grey, so light is measured from there.
-    black = np.percentile(grey, 5)
+    # A camera that turns up its gain makes the night an even grey, so light is measured from there. The weakest
+    # channel gives that level, since in a dim room anything with a colour falls below the grey of the walls.
+    black = np.percentile(pixels.min(axis=2), 5)
     light = grey.mean() - (black if DARK_MEAN_BELOW < black < GREYEST_NIGHT else 0)
     red, green, blue = np.moveaxis(pixels - black, -1, 0)
     is_lit_leaf = (green >= LIT_LEAF_FROM) & (green > red) & (green > 1.3 * blue)

@@ -13,6 +13,7 @@ NEVER_ACCEPTED: tuple[Flaw, ...] = ("too_dark", "smeared")
 """The other flaws may be how a camera always looks, so they count only against a confirmed baseline."""
 
 NIGHT_GREY_BELOW, NIGHT_CONTRAST_BELOW = 80, 0.15
+STILL_SEEN_FROM, AS_BRIGHT_WITHIN = 0.15, 0.25
 DARK_PARTS_FROM, BURNT_OUT_BELOW, BRIGHTER_BY = 60, 0.3, 25
 SMEARED_SHARE_FROM, SAME_ROW_WITHIN, STREAKS_FROM = 0.15, 1, 3
 BANDS_FROM = 0.02
@@ -44,6 +45,11 @@ def flaw_in(frame: Detail, references: Sequence[Detail]) -> Flaw | None:
 def _is_night(frame: Detail, references: Sequence[Detail]) -> bool:
     """Whether the outlines that this camera usually shows have gone dark, however much a display lights up."""
     if np.median(frame.grey) >= NIGHT_GREY_BELOW:
+        return False
+    # Dark soil has no outlines either, so leaves that are still in their places and as bright as ever rule a night out.
+    cover, grey = (np.median([getattr(other, name) for other in references], axis=0) for name in ("cover", "grey"))
+    still_seen = np.minimum(frame.cover, cover)[np.abs(frame.grey - grey) < AS_BRIGHT_WITHIN * grey]
+    if still_seen.sum() > STILL_SEEN_FROM * cover.sum():
         return False
     usual = np.percentile([_contrast(other) for other in references], 75, axis=0)
     outlines = usual >= 0.4 * np.percentile(usual, 95)

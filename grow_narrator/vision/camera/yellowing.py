@@ -14,6 +14,7 @@ from grow_narrator.vision.camera.plant_signals import SMALLEST_PLANT
 from grow_narrator.vision.camera.signals import Signal, cast
 
 YELLOWEST_SHARE = 1 / 3
+VIVID_FROM = 0.35
 AMBER_HUE, YELLOW_HUE, BLUE_GREEN_HUE = 45, 54, 130
 
 
@@ -21,14 +22,23 @@ class _Hues(NamedTuple):
     logs: Floats
     """The log of each hue's distance from amber, since a pale leaf has little way left to go."""
     cover: Floats
+    colours: Floats
+    """Each cell's leaf colour with the light taken out, multiplied by its cover."""
 
     @classmethod
     def of(cls, look: Look, light: Floats, *, in_detail: bool) -> Self:
         if in_detail and (detail := look.detail):
-            hues, cover = hue_of(np.stack([detail.red, detail.green, detail.blue], axis=-1) / light), detail.cover
+            cover, planes = detail.cover, [detail.red, detail.green, detail.blue]
         else:
-            hues, cover = on_fine_grid(hue_of(look.leaf_colour / light)), on_fine_grid(look.cover)
-        return cls(np.log(np.where(hues > 300, 0, hues).clip(YELLOW_HUE, BLUE_GREEN_HUE) - AMBER_HUE), cover)
+            cover = on_fine_grid(look.cover)
+            planes = [on_fine_grid(plane) * cover for plane in np.moveaxis(look.leaf_colour, -1, 0)]
+        hues = hue_of(colours := np.stack(planes, axis=-1) / light)
+        return cls(np.log(np.where(hues > 300, 0, hues).clip(YELLOW_HUE, BLUE_GREEN_HUE) - AMBER_HUE), cover, colours)
+
+    def vividness(self, part: Cells) -> float:
+        """From 0 to 1. The hue of a greyish leaf swings with the light, and a yellowed leaf is not grey."""
+        colour = self.colours[part].sum(axis=0)
+        return min(float(np.ptp(colour) / colour.max()) / VIVID_FROM, 1)
 
     def means(self, part: Cells) -> Floats:
         """Of the yellowest leaves, which is where fading begins, and of all of them."""
@@ -63,4 +73,6 @@ class Yellowing:
         if not turns:
             return Signal(0, np.zeros((FINE_GRID, FINE_GRID), np.float32))
         amount, before, now = sorted(turns, key=lambda turn: turn[0])[(len(turns) - 1) // 2]
-        return Signal(self._trust * amount, (before.means(part)[1] - now.logs).clip(0) * now.cover * part)
+        return Signal(
+            self._trust * now.vividness(part) * amount, (before.means(part)[1] - now.logs).clip(0) * now.cover * part
+        )
