@@ -155,11 +155,11 @@ def test_a_ribbed_tray_below_the_plants_is_no_smear(watched):
     assert watched.feed(content=as_jpeg(Image.fromarray(pixels)))[0].verdict.status != "unreadable"
 
 
-@pytest.mark.parametrize("lamp", [(1, 1, 1), (1, 0.5, 1)], ids=["white", "purple"])
+@pytest.mark.parametrize("lamp", [(0.55, 0.55, 0.55), (0.7, 0.3, 0.7)], ids=["white", "purple"])
 def test_a_dim_grey_tent_is_no_night(rig, lamp):
     pixels = np.array(tent_scene())
     pixels[pixels[..., 1] <= pixels[..., 0].astype(int) + 10] = 110
-    dimmed = edits.under_light(Image.fromarray(pixels), tuple(0.55 * gain for gain in lamp))
+    dimmed = edits.under_light(Image.fromarray(pixels), lamp)
     assert rig.feed(content=as_jpeg(dimmed))[0].verdict.reason != "too_dark"
 
 
@@ -168,4 +168,5 @@ def test_a_canopy_that_gives_way_to_dark_soil_is_no_night(rig, tent):
     tent.confirm("Tent")
     pixels = np.array(canopy()(0))
     pixels[:, 100:] = (40, 28, 22)
-    assert rig.feed(content=as_jpeg(Image.fromarray(pixels)))[0].verdict.status == "worth_your_eyes"
+    soil = rig.feed(content=as_jpeg(Image.fromarray(pixels)))[0].verdict
+    assert (soil.status, soil.reason) == ("worth_your_eyes", None)

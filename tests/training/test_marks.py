@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from grow_narrator.training.marks import __main__ as trainer
+from grow_narrator.training.marks import train as trainer
 from grow_narrator.training.packs.datasets import read_manifest
 from grow_narrator.vision.camera.marks_head import WEIGHTS_FILE
 from grow_narrator.vision.camera.trends import MARKS_FROM

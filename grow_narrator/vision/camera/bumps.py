@@ -9,7 +9,7 @@ import numpy as np
 from grow_narrator.host.vectors import Floats, unit
 from grow_narrator.vision.camera.detail import Detail
 from grow_narrator.vision.camera.look import OUTLINE, Look
-from grow_narrator.vision.camera.signals import novelty
+from grow_narrator.vision.camera.signals import scene_distance
 
 MOVED_FROM, SMALL_UP_TO = 0.03, 0.17
 """The shifts that count as a bump, as shares of the frame's side. Beyond that, too little of the view is left."""
@@ -33,7 +33,7 @@ OTHER_SCENE = Shift(1, 1)
 
 def shift_of(look: Look, references: Sequence[Look]) -> Shift | None:
     """None if the frame shows the references' scene in its usual place."""
-    if np.median(novelty(look, references).cells) >= OTHER_SCENE_FROM**2:
+    if scene_distance(look, references) >= OTHER_SCENE_FROM:
         # A view that was all leaves is another scene once they have gone, and that is no move.
         has_lost_its_plants = look.size < PLANTS_GONE_BELOW * np.median([other.size for other in references])
         return None if has_lost_its_plants else OTHER_SCENE

@@ -38,6 +38,7 @@ MOST_REFERENCES = 24
 PASSING_CAST_FROM, STRONG_CAST_FROM, LASTING_CAST_HOURS = 0.12, 0.6, 4
 LEAF_PACE = 0.01
 """The most that leaves change the colour of a frame in an hour."""
+SAME_LEAVES_WITHIN = 0.15
 HANDLING_HOURS = 2
 STRETCH_HOURS = 21 * DAY
 
@@ -231,10 +232,12 @@ class HealthGate(BaseModel, serialize_by_alias=True):
         """With no backdrop in view, a new lamp is told from yellowing leaves by how suddenly the colour changes."""
         if (on_backdrop := signals.tint(look, usual)) is not None:
             return on_backdrop
-        if not self.true_colour:
-            (latest,) = looks([self.baseline[-1].id])
-            self.true_colour = (self.baseline[-1].hour, signals.overall_colour(latest).tolist())
-        since, colour = self.true_colour
+        (latest,) = looks([self.seen[-1].id])
+        # Soil where there were leaves is a new colour too.
+        if signals.scene_distance(look, [latest]) > SAME_LEAVES_WITHIN:
+            return 0
+        since, colour = self.true_colour or (self.seen[-1].hour, signals.overall_colour(latest).tolist())
+        self.true_colour = (since, colour)
         return float(np.ptp(signals.overall_colour(look) - colour)) - (0 if self.cast else LEAF_PACE * (hour - since))
 
     def _cast_has_lasted(self) -> bool:
@@ -260,7 +263,7 @@ class HealthGate(BaseModel, serialize_by_alias=True):
 
     def _relaxed(self, hour: float) -> Levels:
         if self.stage == "late_flower":  # Fan leaves fade and drop, and heavy buds lean.
-            return {"yellowing": 2.5, "marks": 2.5, "lost_canopy": 1.5, "droop": 1.3}
+            return {"yellowing": 4, "marks": 2.5, "lost_canopy": 1.5, "droop": 1.3}
         if self.flipped_at is not None and hour < self.flipped_at + STRETCH_HOURS:
             return {"droop": 1.5, "unfamiliar": 1.5, "marks": 1.5}
         return {"unfamiliar": 1.2, "marks": 1.5} if self.stage == "flower" else {}

@@ -32,7 +32,7 @@ def is_dark(picture: Image.Image) -> bool:
     # channel gives that level, since in a dim room anything with a colour falls below the grey of the walls.
     black = np.percentile(pixels.min(axis=2), 5)
     light = grey.mean() - (black if DARK_MEAN_BELOW < black < GREYEST_NIGHT else 0)
-    red, green, blue = np.moveaxis(pixels - black, -1, 0)
+    red, green, blue = np.moveaxis(pixels, -1, 0)
     is_lit_leaf = (green >= LIT_LEAF_FROM) & (green > red) & (green > 1.3 * blue)
     return bool(light < DARK_MEAN_BELOW and (is_lit_leaf | (pixels.max(axis=2) >= DARK_HIGHLIGHTS_BELOW)).mean() < 0.02)
 

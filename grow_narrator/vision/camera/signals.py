@@ -80,6 +80,11 @@ def novelty(look: Look, references: Sequence[Look]) -> Signal:
     return Signal(float(np.sort(distance)[-ODDEST_CELLS:].mean()), distance.reshape(GRID, GRID) ** 2)
 
 
+def scene_distance(look: Look, references: Sequence[Look]) -> float:
+    """The novelty of the typical cell."""
+    return float(np.median(novelty(look, references).cells)) ** 0.5
+
+
 def region_of(cells: Floats) -> Region:
     """The box around the cells that carry most of a signal."""
     rows, columns = np.nonzero(cells >= 0.4 * cells.max())

@@ -1,4 +1,4 @@
-"""Rebuilds the camera's marks head, and tests it on real marks: python -m grow_narrator.training.marks MANIFEST"""
+"""Rebuilds the marks head, and tests it on real marks: python -m grow_narrator.training.marks.train MANIFEST"""
 
 import os
 import sys
