@@ -82,7 +82,7 @@ def novelty(look: Look, references: Sequence[Look]) -> Signal:
 
 def scene_distance(look: Look, references: Sequence[Look]) -> float:
     """The novelty of the typical cell."""
-    return float(np.median(novelty(look, references).cells)) ** 0.5
+    return float(np.sqrt(np.median(novelty(look, references).cells)))
 
 
 def region_of(cells: Floats) -> Region:
