@@ -8,16 +8,15 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from grow_narrator.verdicts.verdict import Change
-from grow_narrator.vision.camera import signals
 from grow_narrator.vision.camera.adjustments import STORED_AS, Levels, ReviewAdjustments, highest
 from grow_narrator.vision.camera.bumps import Shift, shift_of
+from grow_narrator.vision.camera.casts import Casts
 from grow_narrator.vision.camera.comparison import Comparison, References, details_of
 from grow_narrator.vision.camera.judgement import Judgement
 from grow_narrator.vision.camera.look import FEATURES, Look
 from grow_narrator.vision.camera.plants import Plants
 from grow_narrator.vision.camera.screening import NEVER_ACCEPTED, Flaw, flaw_in
 from grow_narrator.vision.camera.sightings import (
-    LIKE_HOURS,
     MOST_LIKE,
     Sighting,
     keep,
@@ -35,10 +34,6 @@ REMEMBERED_HOURS = 72
 FAMILIAR_AFTER_HOURS, MOST_FAMILIAR = 6, 40
 MOST_REFERENCES = 24
 """How many frames, spread over a reference's time, are searched for those in a like light."""
-PASSING_CAST_FROM, STRONG_CAST_FROM, LASTING_CAST_HOURS = 0.12, 0.6, 4
-LEAF_PACE = 0.01
-"""The most that leaves change the colour of a frame in an hour."""
-SAME_LEAVES_WITHIN = 0.15
 HANDLING_HOURS = 2
 STRETCH_HOURS = 21 * DAY
 
@@ -67,10 +62,7 @@ class HealthGate(BaseModel, serialize_by_alias=True):
     """Those of the whole frame."""
     plants: Plants = Plants()
     adjustments: ReviewAdjustments = Field(ReviewAdjustments(), alias=STORED_AS)
-    cast: tuple[float, float] | None = None
-    """The hour when a colour cast was last seen, and how many lit hours it had lasted by then."""
-    true_colour: tuple[float, list[float]] | None = None
-    """The hour and the overall colour of the latest frame that had no cast."""
+    casts: Casts = Casts()
     shifted_hours: list[float] = []
     """The hours of the latest run of frames in which the camera seems to have moved."""
 
@@ -109,8 +101,8 @@ class HealthGate(BaseModel, serialize_by_alias=True):
         self.baseline, self.shape, self.familiar = list(self.seen), list(self.seen), self.seen[-MOST_FAMILIAR:]
         self.baseline_fills_until = hour + DAY if self.seen[-1].hour - self.seen[0].hour < DAY - 4 else 0
         self.shape_fills = (0, self.baseline_fills_until)
-        self.trends, self.plants, self.cast, self.shifted_hours = Trends(), Plants(), None, []
-        self.true_colour, self.marks_when_cut = None, 0
+        self.trends, self.plants, self.casts, self.shifted_hours = Trends(), Plants(), Casts(), []
+        self.marks_when_cut = 0
         self.stage = "vegetative" if self.stage == "harvested" else self.stage
 
     def note(self, note: Note, hour: float) -> None:
@@ -125,7 +117,7 @@ class HealthGate(BaseModel, serialize_by_alias=True):
         elif note == "late_flower":
             self.stage = "late_flower"
         else:
-            self.seen, self.baseline, self.shape, self.familiar, self.cast = [], [], [], [], None
+            self.seen, self.baseline, self.shape, self.familiar, self.casts = [], [], [], [], Casts()
             self.trends, self.adjustments, self.shifted_hours = Trends(), ReviewAdjustments(), []
             self.view_from, self.plants = None, Plants()
             if note != "moved":
@@ -177,15 +169,10 @@ class HealthGate(BaseModel, serialize_by_alias=True):
 
     def _against_baseline(self, sighting: Sighting, look: Look, looks: Looks) -> Judgement:
         usual = looks(one.id for one in like_hours(sighting, self.baseline))
-        tint = self._tint(sighting.hour, look, usual, looks)
-        is_cast = tint >= PASSING_CAST_FROM / (3 if self._cast_has_lasted() else 1.5 if self.cast else 1)
-        # Dusk and the next dawn are two short casts, and not one that lasted all night.
-        lasted = self.cast[1] + min(sighting.hour - self.cast[0], LIKE_HOURS) if self.cast else 0
-        self.cast = (sighting.hour, lasted) if is_cast else None
-        if not is_cast:
-            self.true_colour = (sighting.hour, signals.overall_colour(look).tolist())
-        if self._cast_has_lasted() or tint >= STRONG_CAST_FROM:
-            return Judgement("unreadable", reason="colour_cast", is_fault=self._cast_has_lasted())
+        previous = (self.seen[-1].hour, looks([self.seen[-1].id])[0])
+        if self.casts.see(sighting.hour, look, usual, previous):
+            return Judgement("unreadable", reason="colour_cast", is_fault=self.casts.has_lasted)
+        is_cast = self.casts.present is not None
 
         settled = [one for one in self.familiar if one.hour < sighting.hour - FAMILIAR_AFTER_HOURS]
         references = References(
@@ -227,21 +214,6 @@ class HealthGate(BaseModel, serialize_by_alias=True):
         return Judgement(
             "worth_your_eyes", changes, levels=self.levels(), evidence=evidence, cells=cells if cells.any() else None
         )
-
-    def _tint(self, hour: float, look: Look, usual: list[Look], looks: Looks) -> float:
-        """With no backdrop in view, a new lamp is told from yellowing leaves by how suddenly the colour changes."""
-        if (on_backdrop := signals.tint(look, usual)) is not None:
-            return on_backdrop
-        (latest,) = looks([self.seen[-1].id])
-        # Soil where there were leaves is a new colour too.
-        if signals.scene_distance(look, [latest]) > SAME_LEAVES_WITHIN:
-            return 0
-        since, colour = self.true_colour or (self.seen[-1].hour, signals.overall_colour(latest).tolist())
-        self.true_colour = (since, colour)
-        return float(np.ptp(signals.overall_colour(look) - colour)) - (0 if self.cast else LEAF_PACE * (hour - since))
-
-    def _cast_has_lasted(self) -> bool:
-        return self.cast is not None and self.cast[1] >= LASTING_CAST_HOURS
 
     def _take_in(self, sighting: Sighting, is_familiar: bool) -> None:
         if sighting.hour < self.baseline_fills_until:

@@ -53,6 +53,11 @@ UPDATE cameras SET state = json_set(
     )
 );
 
+-- A gate keeps all that it knows of a colour cast together.
+UPDATE cameras SET gate = json_set(
+    json_remove(gate, '$.cast'), '$.casts', json_object('present', json(json_extract(gate, '$.cast')))
+);
+
 -- An answer now records which changes it ended, since undoing it brings back only those.
 UPDATE reviews SET before = json_set(before, '$.memory', json((
     SELECT json_object(
