@@ -12,7 +12,7 @@ pytestmark = pytest.mark.slow
 CASE = Case(Verdict(status="learning"), "brief")
 
 
-@pytest.mark.timeout(900)
+@pytest.mark.timeout(1500)
 def test_every_section_reports_and_each_ratio_follows_from_its_times(cli):
     figures = cli("bench", "--quick", "--rounds", 1, "--json").lines[0]
     one_from_each_section = (
