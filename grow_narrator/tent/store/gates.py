@@ -1,7 +1,7 @@
 """Each camera's health gate, and the looks (the measurements of single frames) that it refers to."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
@@ -41,11 +41,8 @@ class GateStore:
         detail = look.detail.to_bytes() if look.detail else b""
         self._database.insert("looks", reading=reading_id, camera=camera_id, look=look.to_bytes(), detail=detail)
 
-    def looks(self, reading_ids: Iterable[int]) -> list[Look]:
-        return self.reader()(reading_ids)
-
     def reader(self) -> Looks:
-        """Like `looks`, but it reads each look only once, so it must not be kept beyond one transaction."""
+        """Gives looks by their readings' ids. It reads each only once, so it must not outlast one transaction."""
 
         @cache
         def read(reading_id: int) -> list[Look]:
@@ -56,7 +53,7 @@ class GateStore:
 
     def change_looks(self, camera_id: int, change: Callable[[Look], Look]) -> None:
         for (reading_id,) in self._database.all("SELECT reading FROM looks WHERE camera = ?", camera_id):
-            (look,) = self.looks([reading_id])
+            (look,) = self.reader()([reading_id])
             self._database.all("DELETE FROM looks WHERE reading = ?", reading_id)
             self.add_look(camera_id, reading_id, change(look))
 
